@@ -1,5 +1,6 @@
 """Array types and the few array operations that every layer needs."""
 
+import math
 from collections.abc import Callable
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -15,7 +16,7 @@ T = TypeVar("T")
 
 def divide(numerator: Values, denominator: Values) -> Values:
     """Division where 0/0 is NaN and x/0 is infinite, without a warning."""
-    if type(denominator) is np.float64 and 1 <= denominator < np.inf:
+    if isinstance(denominator, float) and 1 <= denominator < math.inf:
         return numerator / denominator  # Nothing to warn of, and `errstate` costs more than this.
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.true_divide(numerator, denominator)

@@ -1,26 +1,28 @@
 """What all single functions share."""
 
 import warnings
-from collections.abc import Sequence
-from functools import cache
-from typing import Any, Literal, TypeAlias
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import starmap
+from typing import Any, Literal, TypeAlias, cast
 
+from fourfold.api.short_cuts import on_plain_rows, summary_for
 from fourfold.errors import InputError, UndefinedMetricWarning
 from fourfold.inputs.arrays import SeveralLabelsError
 from fourfold.inputs.check import check_rows
 from fourfold.inputs.gather import gather
-from fourfold.inputs.options import Options, check_choice, check_options
+from fourfold.inputs.options import MetricOptions, Options, check_choice, check_options
 from fourfold.inputs.plain import plain_rows
-from fourfold.inputs.rows import Schema
+from fourfold.inputs.rows import Rows, Schema
 from fourfold.metrics.catalog import find, require_headline
 from fourfold.metrics.metric import Metric
-from fourfold.summaries.summary import ForOneValue, Summary
+from fourfold.numeric import Values
 
 Average: TypeAlias = Literal["binary", "macro", "weighted", "micro", "samples"]
 AreaAverage: TypeAlias = Literal["macro", "weighted", "micro"]
 Labels: TypeAlias = Sequence[Any] | None
 _AVERAGES = ("binary", "macro", "weighted", "micro", "samples")
-_OPTION_NAMES = Options.__optional_keys__
+_OPTION_NAMES, _SETTING_NAMES = Options.__optional_keys__, MetricOptions.__optional_keys__
 _MULTILABEL_ONLY = ("hamming_loss", "exact_match")
 
 
@@ -39,19 +41,19 @@ def measure(key: str, arguments: dict[str, Any]) -> float:
         check_options(options)
         if options.get("threshold") is not None and y_score is None:
             y_pred, y_score = None, y_pred
+    is_bare = not options or all(starmap(_is_setting, options.items()))
     try:
         if how == "samples" or key in _MULTILABEL_ONLY:
             raise SeveralLabelsError
-        rows = None if options else plain_rows(y_true, y_pred, y_score)
-        if rows is None:
+        if is_bare and (rows := plain_rows(y_true, y_pred, y_score)) is not None:
+            metric, value_of = _plain_method(key, how, rows.schema, *options.items())
+            value = float(value_of(rows))
+        else:
             given = gather({"y_true": y_true, "y_pred": y_pred, "y_score": y_score}, options)
             rows = check_rows(given, options, as_scikit_learn=True)
             metric = _metric(key, how, rows.schema, options)
-        else:
-            metric = _plain_metric(key, how, rows.schema)
-        summary = (ForOneValue if rows.schema.size > 2 else Summary)(rows)
-        value = float(metric.value(summary))
-        reason = None if value == value else metric.reason(summary)
+            value = float(metric.value(summary_for(metric, rows)))
+        reason = None if value == value else metric.reason(summary_for(metric, rows))
     except SeveralLabelsError:
         value, reason = _of_several_labels(key, how, (y_true, y_pred, y_score), options)
     if value != value:
@@ -66,6 +68,11 @@ def _check_averaging(how: Any, pairs: Any) -> None:
         )
     check_choice("multi_class", pairs, ("ovr", "ovo"))
     check_choice("average", how, _AVERAGES if pairs == "ovr" else ("macro", "weighted"))
+
+
+def _is_setting(name: str, value: Any) -> bool:
+    """It leaves the rows as they are. scikit-learn's scorers always pass `pos_label=1`."""
+    return name in _SETTING_NAMES or (name == "pos_label" and type(value) is int and value == 1)
 
 
 def _metric(key: str, how: str, schema: Schema, options: Options) -> Metric:
@@ -86,9 +93,12 @@ def _metric(key: str, how: str, schema: Schema, options: Options) -> Metric:
     return require_headline(metric, schema)
 
 
-@cache
-def _plain_metric(key: str, how: str, schema: Schema) -> Metric:
-    return _metric(key, how, schema, {})
+@lru_cache(maxsize=256)
+def _plain_method(
+    key: str, how: str, schema: Schema, *settings: tuple[str, Any]
+) -> tuple[Metric, Callable[[Rows], Values]]:
+    metric = _metric(key, how, schema, cast(Options, dict(settings)))
+    return metric, on_plain_rows(metric, schema)
 
 
 def _of_several_labels(

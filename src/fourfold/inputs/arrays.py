@@ -24,22 +24,21 @@ class SeveralLabelsError(InputError):
 def to_labels(column: Any, origin: Origin) -> Labels:
     if isinstance(column, Labels):
         return column
-    if type(column) is not np.ndarray:
-        if isinstance(column, list | tuple) and column and not _is_nested(column):
-            return factorize_objects(column, origin)
-        if (columns := named_columns(column)) is not None:
-            if len(columns) == 1:
-                return to_labels(next(iter(columns.values())), origin)
-            return _from_indicators(stack(columns, origin))
-        if libraries.is_from("polars", column, "Series") and column.is_empty():
-            column = []
-        if (labels := libraries.native_labels(column, origin)) is not None:
-            return labels
+    if libraries.is_numeric(column):
+        column = libraries.as_array(column)
+    elif isinstance(column, list | tuple) and column and not _is_nested(column):
+        return factorize_objects(column, origin)
+    elif (columns := named_columns(column)) is not None:
+        if len(columns) == 1:
+            return to_labels(next(iter(columns.values())), origin)
+        return _from_indicators(stack(columns, origin))
+    elif (labels := libraries.native_labels(column, origin)) is not None:
+        return labels
     values = to_array(column, origin)
     if values.ndim == 2:
         return _from_indicators(to_numbers(column, origin))
     labels = factorize(values, origin)
-    if np.ma.is_masked(column):
+    if _is_masked(column):
         masked = np.ma.getmaskarray(column).ravel()
         return replace(
             labels, missing=masked if labels.missing is None else masked | labels.missing
@@ -50,14 +49,16 @@ def to_labels(column: Any, origin: Origin) -> Labels:
 def to_numbers(column: Any, origin: Origin) -> Numbers:
     if isinstance(column, Numbers):
         return column
-    if type(column) is np.ndarray and column.dtype == np.float64:
-        return Numbers(origin, to_array(column, origin))
-    if (columns := named_columns(column)) is not None:
+    if libraries.is_numeric(column):
+        column = libraries.as_array(column)
+        if column.dtype == np.float64:
+            return Numbers(origin, to_array(column, origin))
+    elif (columns := named_columns(column)) is not None:
         return stack(columns, origin)
     values = to_array(column, origin)
     bits = _SIGNIFICANT_BITS.get(values.itemsize, 53) if values.dtype.kind == "f" else 53
     values = _to_floats(values, origin).astype(np.float64 if bits > 24 else np.float32, copy=False)
-    if np.ma.is_masked(column):
+    if _is_masked(column):
         values = np.where(np.ma.getmaskarray(column).reshape(values.shape), np.nan, values)
     return Numbers(origin, values, bits=_BFLOAT16_BITS if libraries.is_bfloat16(column) else bits)
 
@@ -103,6 +104,10 @@ def to_array(column: Any, origin: Origin) -> Array:
     if values.size == 0:
         raise InputError(f"{origin.title} has no rows. Give at least one prediction.")
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
+
+
+def _is_masked(column: Any) -> bool:
+    return libraries.is_from("numpy.ma", column, "MaskedArray") and np.ma.is_masked(column)
 
 
 def _is_nested(column: Sequence[Any] | Array) -> bool:

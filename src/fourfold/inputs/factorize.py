@@ -12,21 +12,25 @@ import numpy as np
 
 from fourfold.errors import InputError
 from fourfold.inputs.columns import Labels, Origin, codes_in_use
+from fourfold.inputs.spelling import is_absent
 from fourfold.numeric import Array, code_type
 from fourfold.parallel import CHUNK_ROWS, over_chunks
 
-_ABSENT_TYPES = ("NoneType", "NAType", "NaTType", "MaskedConstant")
+_FEW_ROWS = 300
 
 
 def factorize(values: Array, origin: Origin) -> Labels:
     kind = values.dtype.kind
     if kind == "b":
-        return Labels(origin, values.view(np.uint8), (False, True), (0, 1))
+        codes = values.view(np.uint8)
+        if codes.max(initial=0) > 1:  # Pillow's masks store True as 255.
+            codes = (codes != 0).view(np.uint8)
+        return Labels(origin, codes, (False, True), (0, 1))
     if kind in "iu":
         return _from_integers(values, origin)
     if kind == "f":
         return _from_floats(values, origin)
-    if kind in "US":
+    if kind in "US" and len(values) > _FEW_ROWS:
         return _from_fixed_width_text(values, origin)
     return factorize_objects(values.tolist(), origin)
 
@@ -57,7 +61,7 @@ def from_codes(codes: Array, values: Sequence[Any], origin: Origin) -> Labels:
 def _is_missing(value: Any) -> bool:
     if isinstance(value, str | bytes):
         return not value.strip()
-    return type(value).__name__ in _ABSENT_TYPES or bool(value != value)
+    return is_absent(value) or bool(value != value)
 
 
 def _from_integers(values: Array, origin: Origin) -> Labels:

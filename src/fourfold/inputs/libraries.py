@@ -6,6 +6,7 @@ None is imported here: if the user holds one's object, its module is loaded alre
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,14 @@ from fourfold.inputs.spelling import label_text
 from fourfold.numeric import Array
 
 
-def is_from(library: str, value: Any, *types: str) -> bool:
+@lru_cache(maxsize=1024)
+def _is_type_from(library: str, kind: type, names: tuple[str, ...]) -> bool:
     module = sys.modules.get(library)
-    return module is not None and isinstance(value, tuple(getattr(module, name) for name in types))
+    return module is not None and issubclass(kind, tuple(getattr(module, name) for name in names))
+
+
+def is_from(library: str, value: Any, *types: str) -> bool:
+    return _is_type_from(library, type(value), types)  # type: ignore[arg-type]
 
 
 def is_frame(value: Any) -> bool:
@@ -31,7 +37,23 @@ def is_frame(value: Any) -> bool:
 
 
 def is_bfloat16(value: Any) -> bool:
-    return str(getattr(value, "dtype", "")).endswith("bfloat16")
+    dtype = getattr(value, "dtype", None)
+    return getattr(dtype, "itemsize", 2) == 2 and str(dtype).endswith("bfloat16")
+
+
+def is_numeric(column: Any) -> bool:
+    """A series of plain numbers or booleans, or a bare array of them."""
+    if type(column) is np.ndarray or is_from("pandas", column, "Series"):
+        return isinstance(dtype := column.dtype, np.dtype) and dtype.kind in "biuf"
+    if not is_from("polars", column, "Series"):
+        return False
+    dtype = column.dtype
+    return bool(dtype.is_float() or dtype.is_integer() or dtype == sys.modules["polars"].Boolean)
+
+
+def as_array(column: Any) -> Array:
+    """Of a column that `is_numeric`. `np.asarray` would first probe a series at length."""
+    return column if type(column) is np.ndarray else column.to_numpy()
 
 
 def tensor_to_numpy(tensor: Any) -> Array:
@@ -43,7 +65,7 @@ def native_labels(column: Any, origin: Origin) -> Labels | None:
     """Text and categorical columns, factorized by their own library. None for all others."""
     if is_from("pandas", column, "Series", "Index", "Categorical"):
         return _pandas_labels(column, origin)
-    if is_from("polars", column, "Series"):
+    if is_from("polars", column, "Series") and not column.is_empty():
         return _polars_labels(column, origin)
     if is_from("pyarrow", column, "Array", "ChunkedArray"):
         return _arrow_labels(column, origin)
@@ -98,25 +120,25 @@ def _arrow_labels(column: Any, origin: Origin) -> Labels | None:
 
 def check_same_order(columns: Iterable[tuple[str, Any]]) -> None:
     """Refuse pandas objects whose indexes hold the same rows in different orders."""
-    if "pandas" not in sys.modules:
-        return
-    first: tuple[str, Any] | None = None
-    for title, column in _with_members(columns):
-        if type(column) is np.ndarray or not is_from("pandas", column, "Series", "DataFrame"):
-            continue
-        index = column.index
-        if first is None:
-            first = title, index
-        elif len(index) == len(first[1]) and not index.equals(first[1]):  # noqa: SIM102
-            if index.isin(first[1]).all() and first[1].isin(index).all():
-                raise InputError(
-                    f"{first[0]} and {title} have the same index in different orders. "
-                    f"To pair rows by index, pass {title}.reindex({first[0]}.index); "
-                    f"to pair them by position, pass {title}.to_numpy()."
-                )
+    indexes = [
+        (title, column.index)
+        for title, column in _with_members(columns)
+        if is_from("pandas", column, "Series", "DataFrame")
+    ]
+    for title, index in indexes[1:]:
+        first_title, first = indexes[0]
+        is_another = len(index) == len(first) and not index.equals(first)
+        if is_another and index.isin(first).all() and first.isin(index).all():
+            raise InputError(
+                f"{first_title} and {title} have the same index in different orders. "
+                f"To pair rows by index, pass {title}.reindex({first_title}.index); "
+                f"to pair them by position, pass {title}.to_numpy()."
+            )
 
 
 def _with_members(columns: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
     for title, column in columns:
-        members = column.items() if isinstance(column, dict) else ()
-        yield from [(f"{title}[{name!r}]", each) for name, each in members] or [(title, column)]
+        if isinstance(column, dict):
+            yield from ((f"{title}[{name!r}]", each) for name, each in column.items())
+        elif type(column) is not np.ndarray:
+            yield title, column

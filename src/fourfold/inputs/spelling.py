@@ -34,6 +34,8 @@ _LOOK_ALIKES = str.maketrans("авекмнорстухі_-", "abekmhopctyxi  ", 
 
 def label_text(value: Any) -> str | None:
     """A label as reports show it, or None if it is missing. 1, 1.0 and "1.0" all give "1"."""
+    if type(value) in (int, bool):
+        return str(value)
     if isinstance(value, Enum):
         value = value.value if isinstance(value, int | str) else value.name
     if isinstance(value, np.generic):
@@ -48,9 +50,12 @@ def label_text(value: Any) -> str | None:
         if math.isnan(value):
             return None
         return str(int(value)) if math.isfinite(value) and value == int(value) else str(value)
-    if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
-        return None
-    return str(value)
+    return None if is_absent(value) else str(value)
+
+
+def is_absent(value: Any) -> bool:
+    """None, or what pandas and masked arrays have in its place."""
+    return value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant")
 
 
 def label_key(text: str) -> str:

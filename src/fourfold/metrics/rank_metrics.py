@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -83,12 +84,14 @@ class Area(RankingMetric):
         return [(_sum_of_heights, self.heights)]
 
     def share(self, ranking: Ranking) -> Values:
-        positives, negatives = ranking.totals
-        total = sum(ranking.partials(_sum_of_heights, self.heights))
+        return self._share(sum(ranking.partials(_sum_of_heights, self.heights)), *ranking.totals)
+
+    def _share(self, total: Values, positives: Values, negatives: Values) -> Values:
         most = positives * self.unit(negatives)
-        if isinstance(most, float):
-            return min(max(total / most, 0.0), 1.0) if most else np.nan
-        return np.where(most > 0, np.clip(divide_or_zero(total, most), 0, 1), np.nan)
+        if type(most) is np.ndarray:
+            return np.where(most > 0, np.clip(divide_or_zero(total, most), 0, 1), np.nan)
+        share = float(total) / most if most else np.nan
+        return 0.0 if share < 0 else 1.0 if share > 1 else share
 
     def stretched(self, share: Values) -> Values:
         return self.bounds[0] + share * (self.bounds[1] - self.bounds[0])
@@ -96,28 +99,28 @@ class Area(RankingMetric):
     def of_ranking(self, ranking: Ranking) -> Values:
         return self.stretched(self.share(ranking))
 
+    def of_steps(self, steps: Steps) -> Values:
+        """Where one block holds all the rows."""
+        total = np.add.reduce(steps.times_hits(self.heights(steps)))
+        return self.stretched(self._share(total, steps.positives, steps.negatives))
+
     def without_skill(self, summary: Summary) -> float:
         weights = summary.class_weights.weight
         return float(self.stretched(self.chance(weights[class_of(summary, None)] / weights.sum())))
 
 
 def _sum_of_heights(block: Block, heights: Callable[[Steps], Array]) -> Values:
-    return block.total(block.steps.hits * heights(block.steps))
-
-
-def _negatives_outranked(steps: Steps) -> Values:
-    """A tie counts half."""
-    above = steps.fp if steps.fp is steps.fp_above else (steps.fp + steps.fp_above) / 2
-    return steps.negatives - above
+    steps = block.steps
+    return block.total(steps.times_hits(heights(steps)))
 
 
 def _precision(steps: Steps) -> Array:
-    return np.asarray(divide_or_zero(steps.tp, steps.tp + steps.fp))
+    return np.asarray(divide_or_zero(steps.tp, steps.flagged))
 
 
 def _precision_slopes(steps: Steps) -> Slopes:
     precision = _precision(steps)
-    share = divide_or_zero(steps.hits, steps.tp + steps.fp)
+    share = divide_or_zero(steps.hits, steps.flagged)
     by_fp = -share * precision
     return Slopes(precision, share + by_fp, by_fp, 1.0)
 
@@ -138,10 +141,8 @@ roc_auc = Area(
     title=say("ROC AUC"),
     synonyms=("auc", "auroc", "auc-roc", "roc", "c-statistic", "c-index", "concordance"),
     depends_on_prevalence=False,
-    heights=_negatives_outranked,
-    slopes=lambda steps: Slopes(
-        _negatives_outranked(steps) - steps.negatives, None, -1.0 * steps.hits, 0.5
-    ),
+    heights=attrgetter("outranked"),
+    slopes=lambda steps: Slopes(steps.outranked - steps.negatives, None, -1.0 * steps.hits, 0.5),
     unit=lambda negatives: negatives,
     chance=lambda prevalence: 0.5,
 )

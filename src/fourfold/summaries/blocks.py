@@ -10,7 +10,7 @@ from fourfold.inputs.scales import Scale
 from fourfold.inputs.weights import Weights
 from fourfold.numeric import Array, Values, lazy
 
-_ONES = np.broadcast_to(1.0, 1 << 48)
+ONES = np.broadcast_to(1.0, 1 << 48)
 """As many as are wanted, in no memory."""
 
 
@@ -98,6 +98,19 @@ class Steps:
         """With the threshold at this score. ROC AUC does without it."""
         return self.find_tp()
 
+    @lazy
+    def outranked(self) -> Array:
+        """The negatives below this score, with those at it counting half."""
+        above = self.fp if self.fp is self.fp_above else (self.fp + self.fp_above) / 2
+        return self.negatives - above  # type: ignore[no-any-return]
+
+    @lazy
+    def flagged(self) -> Array:
+        return self.tp + self.fp
+
+    def times_hits(self, values: Array) -> Array:
+        return self.hits * values  # type: ignore[no-any-return]
+
 
 class Sweep(NamedTuple):
     """The counts with the threshold at each of some scores, from the highest down."""
@@ -130,7 +143,7 @@ class Block:
         if levels is not positives.scores:
             hits = positives.between(edges[:-1], edges[1:])[0]
         else:
-            hits = _ONES[: len(levels)] if positives.weights is None else positives.weights.weight
+            hits = ONES[: len(levels)] if positives.weights is None else positives.weights.weight
         fp = self.negatives.weight_from(below)
         fp_above = fp if through is below else self.negatives.weight_from(through)
         return Steps(hits, fp, fp_above, *self.totals, lambda: positives.weight_from(edges[:-1]))

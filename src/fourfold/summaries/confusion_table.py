@@ -6,10 +6,11 @@ import numpy as np
 
 from fourfold.inputs.weights import Weights
 from fourfold.numeric import Array, code_type, lazy, sum_by
-from fourfold.parallel import CHUNK_ROWS, over_chunks
+from fourfold.parallel import CHUNK_ROWS, chunks, in_parallel, over_chunks
 from fourfold.summaries.counts import Counts
 
 _MOST_DENSE_CELLS = 1 << 20
+_BYTES_AT_A_TIME = 16 * CHUNK_ROWS
 _ROUNDING = 1e-13
 TWO_BY_TWO = np.divmod(np.arange(4), 2)
 """The true and the predicted class of the four cells."""
@@ -73,9 +74,8 @@ def count_cells(
     truth: Array, predicted: Array, size: int, weights: Weights | None = None
 ) -> ConfusionTable:
     if size == 2 and weights is None:
-        return ConfusionTable(
-            2, *TWO_BY_TWO, Weights.of_counts(_count_two_by_two(truth, predicted))
-        )
+        tp, fp, fn, tn = count_two_classes(truth, predicted).cells
+        return ConfusionTable(2, *TWO_BY_TWO, Weights.of_counts(np.array([tn, fp, fn, tp])))
     if size * size <= min(_MOST_DENSE_CELLS, 4 * len(truth) + 1024):
         cells, sums = _count_densely(truth, predicted, size, weights)
     else:
@@ -83,15 +83,17 @@ def count_cells(
     return ConfusionTable(size, cells // size, cells % size, sums)
 
 
-def _count_two_by_two(truth: Array, predicted: Array) -> Array:
-    def count(rows: slice) -> tuple[int, ...]:
-        first, second = truth[rows], predicted[rows]
-        return tuple(map(np.count_nonzero, (first, second, first & second)))
-
-    true, flagged, both = map(
-        sum, zip(*over_chunks(count, len(truth), 8 * CHUNK_ROWS), strict=True)
-    )
-    return np.array([len(truth) - true - flagged + both, flagged - both, true - both, both], float)
+def count_two_classes(truth: Array, predicted: Array) -> Counts:
+    """Of zeros and ones, with 1 positive."""
+    if len(truth) > _BYTES_AT_A_TIME:
+        parts = in_parallel(
+            lambda rows: count_two_classes(truth[rows], predicted[rows]).cells,
+            chunks(len(truth), _BYTES_AT_A_TIME),
+        )
+        return Counts(*map(sum, zip(*parts, strict=True)))
+    true, flagged = float(np.count_nonzero(truth)), float(np.count_nonzero(predicted))
+    tp = float(np.count_nonzero(truth & predicted))
+    return Counts(tp, flagged - tp, true - tp, len(truth) - true - flagged + tp)
 
 
 def _count_densely(

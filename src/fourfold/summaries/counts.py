@@ -8,7 +8,7 @@ from fourfold.numeric import Values
 CELLS = ("tp", "fp", "fn", "tn")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Counts:
     """Each may be an array: over classes, thresholds, groups or bootstrap replicates."""
 
@@ -42,7 +42,10 @@ class Counts:
         return self.tp, self.fp, self.fn, self.tn
 
     def sum_of(self, cells: tuple[str, ...]) -> Values:
-        return sum((getattr(self, cell) for cell in cells[1:]), getattr(self, cells[0]))
+        total = getattr(self, cells[0])
+        for cell in cells[1:]:
+            total = total + getattr(self, cell)
+        return total
 
     def apply(self, function: Callable[[Values], Values]) -> "Counts":
         return Counts(*map(function, self.cells))

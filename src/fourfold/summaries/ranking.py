@@ -54,9 +54,9 @@ class Ranking(ABC):
 
     def partials(self, run: Callable[[Block, Any], R], argument: Hashable) -> list[R]:
         """A task's result for each block."""
-        if (run, argument) not in self.results:
-            self.results[run, argument] = self.over_blocks(lambda block: run(block, argument))
-        return self.results[run, argument]  # type: ignore[no-any-return]
+        if (found := self.results.get(task := (run, argument))) is None:
+            found = self.results[task] = self.over_blocks(lambda block: run(block, argument))
+        return found
 
     @property
     def squares(self) -> Array:

@@ -33,21 +33,26 @@ def split(values: Array, mask: Array) -> list[Array]:
     return [inside, outside]
 
 
-def sort_in_place(first: Array, second: Array) -> None:
+def sort_in_place(*parts: Array) -> None:
     """Values, not indices: `sort` is vectorised and several times faster than `argsort`."""
-    if len(first) + len(second) > _ROWS_WORTH_A_LOOK:
-        first, second = (part[:0] if _is_put_in_order(part) else part for part in (first, second))
-    if len(first) + len(second) < _ROWS_WORTH_THREADS or free_threads() < 2:
-        first.sort()
-        second.sort()
+    rows = len(parts[0]) if len(parts) == 1 else sum(map(len, parts))
+    if rows > _ROWS_WORTH_A_LOOK:
+        parts = tuple(part for part in parts if not _is_put_in_order(part))
+    if rows < _ROWS_WORTH_THREADS or (threads := free_threads()) < 2:
+        for part in parts:
+            part.sort()
         return
-    small, large = sorted((first, second), key=len)
-    pieces = [large, small]
-    if len(large) > max(_ROWS_WORTH_BALANCING, 1.5 * len(small)):
-        middle = len(large) // 2
-        in_parallel(lambda job: job(), [lambda: large.partition(middle), small.sort])
-        pieces = [large[:middle], large[middle:]]
-    in_parallel(np.ndarray.sort, pieces)
+    fair_share = max(1.2 * rows / threads, _ROWS_WORTH_BALANCING)
+
+    def sort_or_halve(part: Array) -> tuple[Array, ...]:
+        if len(part) <= fair_share:
+            part.sort()
+            return ()
+        part.partition(middle := len(part) // 2)
+        return part[:middle], part[middle:]
+
+    while parts:
+        parts = sum(in_parallel(sort_or_halve, sorted(parts, key=len, reverse=True)), ())
 
 
 def _is_put_in_order(values: Array) -> bool:
@@ -79,7 +84,7 @@ def sort_with_order(values: Array) -> tuple[Array, Array]:
         piece |= np.arange(rows.start, rows.start + len(piece))
 
     over_chunks(pack, len(values))
-    sort_in_place(keys, keys[:0])
+    sort_in_place(keys)
     order, ordered = np.empty_like(keys), np.empty(len(values), values.dtype)
 
     def unpack(rows: slice) -> None:

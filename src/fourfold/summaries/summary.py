@@ -15,6 +15,7 @@ from fourfold.parallel import CHUNK_ROWS, in_parallel, over_chunks
 from fourfold.summaries.confusion_table import ConfusionTable, count_cells, sum_weights
 from fourfold.summaries.moments import Moments
 from fourfold.summaries.ranking import Ranking, SortedRanking, TracedRanking, rank, rank_traced
+from fourfold.summaries.tagged import TaggedRanking
 
 R = TypeVar("R")
 Loss: TypeAlias = Callable[[Rows], Array]
@@ -31,9 +32,10 @@ class Summary:
 
         `reweighted` says that the rows are at their target prevalence already.
         """
-        self.rows = rows if reweighted else rows.at_target_prevalence()
-        self.is_clustered = rows.cluster is not None
-        self.schema, self._traced = rows.schema, traced or self.is_clustered
+        self.schema, self.is_clustered = rows.schema, rows.cluster is not None
+        is_ready = reweighted or rows.schema.target_prevalence is None
+        self.rows = rows if is_ready else rows.at_target_prevalence()
+        self._traced = traced or self.is_clustered
         self._made: dict[Hashable, Any] = {}
 
     def once(self, key: Hashable, make: Callable[[], R]) -> R:
@@ -135,4 +137,9 @@ class ForOneValue(Summary):
     """It keeps no ranking, so that each class's sort reuses the memory of the last one's."""
 
     def ranking(self, of: Ranked) -> Ranking:
-        return rank(*self.to_rank(of))
+        scores, is_positive, weights, scale = self.to_rank(of)
+        if weights is None and type(scale) is Probability:
+            tagged = TaggedRanking(scores, is_positive, scale)
+            if tagged.is_quicker:
+                return tagged
+        return rank(scores, is_positive, weights, scale)
