@@ -14,12 +14,16 @@ Values: TypeAlias = Any
 T = TypeVar("T")
 
 
+# As a decorator, `errstate` costs half as much.
+_quietly = np.errstate(divide="ignore", invalid="ignore", over="ignore")
+_true_divide = _quietly(np.true_divide)
+
+
 def divide(numerator: Values, denominator: Values) -> Values:
     """Division where 0/0 is NaN and x/0 is infinite, without a warning."""
     if isinstance(denominator, float) and 1 <= denominator < math.inf:
-        return numerator / denominator  # Nothing to warn of, and `errstate` costs more than this.
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.true_divide(numerator, denominator)
+        return numerator / denominator  # Nothing to warn of.
+    return _true_divide(numerator, denominator)
 
 
 def divide_or_zero(numerator: Values, denominator: Values) -> Values:
@@ -48,20 +52,28 @@ def code_type(count: int) -> np.dtype[Any]:
     return np.dtype(np.uint8 if count <= 1 << 8 else np.uint16 if count <= 1 << 16 else np.intp)
 
 
-def sigmoid(logits: Values) -> Values:
-    with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-logits))
+def clip(values: Values, low: Values, high: Values) -> Values:
+    """On a few values, `np.clip` takes several times as long."""
+    return np.minimum(np.maximum(values, low), high)
+
+
+@_quietly
+def sigmoid(logits: Array, out: Array | None = None) -> Array:
+    odds_against: Array = np.negative(logits, out=out, dtype=np.float64)
+    np.exp(odds_against, out=odds_against)
+    odds_against += 1
+    return np.divide(1, odds_against, out=odds_against)
 
 
 class lazy(Generic[T]):  # noqa: N801
     """`cached_property` without its lock, which on Python 3.11 makes all threads take turns."""
 
     def __init__(self, compute: Callable[[Any], T]) -> None:
-        self._compute = compute
+        self._compute, self._name = compute, compute.__name__
         self.__doc__ = compute.__doc__
 
     def __get__(self, instance: object, owner: type | None = None) -> T:
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+        value = instance.__dict__[self._name] = self._compute(instance)
         return value

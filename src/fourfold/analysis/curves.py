@@ -1,22 +1,24 @@
 """Curves and tables over thresholds, as named columns."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
 from fourfold.errors import InputError
 from fourfold.inputs.options import check_number
-from fourfold.metrics import count_metrics
+from fourfold.metrics.count_metrics import benefit, false_positive_rate, lift, precision, recall
 from fourfold.metrics.operating_points import LabelMetric, counts_at, label_values
-from fourfold.numeric import Array, divide
+from fourfold.numeric import Array, Values
 from fourfold.parallel import CHUNK_ROWS, over_chunks
 from fourfold.summaries.blocks import Block, Sweep
 from fourfold.summaries.counts import CELLS, Counts
 from fourfold.summaries.ranking import Ranking
 
 Columns: TypeAlias = dict[str, Array]
+Formula: TypeAlias = Callable[[Counts, Array], Values]
+"""Of the counts at some thresholds, and of those thresholds."""
 _MOST_GRID_POINTS = 2_000_000
 
 
@@ -24,11 +26,11 @@ def score_range(ranking: Ranking) -> tuple[float, float]:
     """Of the finite scores, as they are shown."""
 
     def ends(block: Block) -> Array:
-        sides = [side.scores for side in (block.positives, block.negatives)]
-        finite = [scores[np.isfinite(scores)] for scores in sides]
-        return block.scale.shown(
-            np.concatenate([scores[[0, -1]] for scores in finite if len(scores)] or [sides[0][:0]])
-        )
+        found = []
+        for side in (block.positives, block.negatives):
+            finite = side.inside(-np.inf, np.inf).scores
+            found += [finite[:1], finite[-1:]]
+        return block.scale.shown(np.concatenate(found))
 
     found = np.concatenate(ranking.over_blocks(ends))
     return (float(found.min()), float(found.max())) if len(found) else (0.0, 0.0)
@@ -57,25 +59,39 @@ def swept(ranking: Ranking, step: float | None) -> Sweep:
     return Sweep(*(column[1:] for column in ranking.sweep(grid(ranking, step))))
 
 
+def _along(sweep: Sweep, ranking: Ranking, formulas: Mapping[str, Formula]) -> Columns:
+    """Filled in chunks, so that only the columns themselves take memory."""
+    table = np.empty((len(formulas), len(sweep.thresholds)))
+
+    def fill(rows: slice) -> None:
+        part = Sweep(*(column[rows] for column in sweep))
+        counts = counts_at(part, ranking.totals)
+        for column, formula in zip(table, formulas.values(), strict=True):
+            column[rows] = formula(counts, part.thresholds)
+
+    over_chunks(fill, table.shape[1], CHUNK_ROWS // 2)
+    return {"thresholds": sweep.thresholds, **dict(zip(formulas, table, strict=True))}
+
+
+def _formula(metric: LabelMetric) -> Formula:
+    if metric.key == "net_benefit":
+        return _benefit
+    return lambda counts, _: label_values(metric, counts)
+
+
+def _cell(name: str) -> Formula:
+    return lambda counts, _: getattr(counts, name)
+
+
 def roc_columns(ranking: Ranking, step: float | None) -> Columns:
-    sweep = swept(ranking, step)
-    counts = counts_at(sweep, ranking.totals)
-    fpr, tpr = (
-        count_metrics.false_positive_rate.formula(counts),
-        count_metrics.recall.formula(counts),
-    )
-    return {"thresholds": sweep.thresholds, "fpr": fpr, "tpr": tpr}
+    rates = {"fpr": _formula(false_positive_rate), "tpr": _formula(recall)}
+    return _along(swept(ranking, step), ranking, rates)
 
 
 def pr_columns(ranking: Ranking, step: float | None) -> Columns:
     """The exact curve starts with the first flagged row: before it, precision is undefined."""
     sweep = Sweep(*(column[step is None :] for column in swept(ranking, step)))
-    counts = counts_at(sweep, ranking.totals)
-    precision, recall = (
-        count_metrics.precision.formula(counts),
-        count_metrics.recall.formula(counts),
-    )
-    return {"thresholds": sweep.thresholds, "precision": precision, "recall": recall}
+    return _along(sweep, ranking, {"precision": _formula(precision), "recall": _formula(recall)})
 
 
 def threshold_columns(
@@ -85,25 +101,14 @@ def threshold_columns(
     # Scores that show as one threshold can only be flagged together.
     if (repeated := sweep.thresholds[:-1] == sweep.thresholds[1:]).any():
         sweep = Sweep(*(column[np.append(~repeated, True)] for column in sweep))
-    names = [*CELLS, *(metric.key for metric in metrics)]
-    table = np.empty((len(names), len(sweep.thresholds)))
-
-    def fill(rows: slice) -> None:
-        part = Sweep(*(column[rows] for column in sweep))
-        counts = counts_at(part, ranking.totals)
-        table[:4, rows] = counts.cells
-        for column, metric in zip(table[4:], metrics, strict=True):
-            is_benefit = metric.key == "net_benefit"
-            column[rows] = (
-                _benefit(counts, part.thresholds) if is_benefit else label_values(metric, counts)
-            )
-
-    over_chunks(fill, table.shape[1], CHUNK_ROWS)
-    return {"thresholds": sweep.thresholds, **dict(zip(names, table, strict=True))}
+    formulas = {name: _cell(name) for name in CELLS} | {
+        each.key: _formula(each) for each in metrics
+    }
+    return _along(sweep, ranking, formulas)
 
 
 def _benefit(counts: Counts, thresholds: Array) -> Array:
-    return np.asarray(count_metrics.benefit(counts, np.where(thresholds < 1, thresholds, np.nan)))
+    return np.asarray(benefit(counts, np.where(thresholds < 1, thresholds, np.nan)))
 
 
 def decision_columns(ranking: Ranking, step: float) -> Columns:
@@ -122,17 +127,15 @@ def at_depths(ranking: Ranking, depths: Array) -> Sweep:
     """With each of some rising weights flagged. A tie that a depth cuts is shared evenly."""
 
     def of_block(block: Block) -> Array:
+        above = block.positives.above + block.negatives.above
+        through = above + block.positives.weight + block.negatives.weight
+        here = depths[(depths > above) & (depths <= through * (1 + 1e-12))]
+        if not len(here) or through == above:
+            return np.empty((4, 0))
         sweep = block.sweep()
-        flagged = np.concatenate(
-            ([block.positives.above + block.negatives.above], sweep.tp + sweep.fp)
-        )
-        here = depths[(depths > flagged[0]) & (depths <= flagged[-1] * (1 + 1e-12))]
+        flagged = np.concatenate(([above], sweep.tp + sweep.fp))
         tp = np.interp(here, flagged, np.concatenate(([block.positives.above], sweep.tp)))
-        lowest = (
-            sweep.thresholds.take(flagged[1:].searchsorted(here * (1 - 1e-12)), mode="clip")
-            if len(sweep.tp)
-            else here
-        )
+        lowest = sweep.thresholds.take(flagged[1:].searchsorted(here * (1 - 1e-12)), mode="clip")
         return np.array([lowest, tp, here - tp, here])
 
     found = np.concatenate(ranking.over_blocks(of_block)[::-1], axis=1)
@@ -141,14 +144,15 @@ def at_depths(ranking: Ranking, depths: Array) -> Sweep:
 
 def gain_columns(ranking: Ranking, bins: int) -> Columns:
     check_number("bins", bins)
-    share, (positives, negatives) = np.arange(1, bins + 1) / bins, ranking.totals
-    sweep = at_depths(ranking, share * (positives + negatives))
-    gain = divide(sweep.tp, positives)
+    share = np.arange(1, bins + 1) / bins
+    sweep = at_depths(ranking, share * sum(ranking.totals))
+    counts = counts_at(sweep, ranking.totals)
+    gain = recall.formula(counts)
     return {
         "share": share,
         "thresholds": sweep.thresholds,
         "positives": sweep.tp,
         "gain": gain,
-        "lift": gain / share,
+        "lift": lift.formula(counts),
         "bin_lift": np.diff(gain, prepend=0) * bins,
     }

@@ -154,18 +154,18 @@ def _special_classes(
     summary: Summary, selection: Selection, per_class: dict[str, Estimates]
 ) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
     left_out, as_zero = {}, {}
-    for metric in selection.headlines.values():
-        if isinstance(metric, CountAverage | AreaAverage) and not metric.key.endswith("micro"):
-            undefined = (
-                np.isnan(per_class[metric.base.key].value)
-                if metric.base.key in per_class
-                else np.isnan(metric.base.value(summary, EACH))
-            )
-            counted = (
-                counted_classes(metric.base, summary.table.counts)[1]
-                if isinstance(metric, CountAverage)
-                else ~undefined
-            )
-            left_out[metric.base.key] = np.flatnonzero(~counted).tolist()
-            as_zero[metric.base.key] = np.flatnonzero(counted & undefined).tolist()
+    averaged = {
+        metric.base.key: metric.base
+        for metric in selection.headlines.values()
+        if isinstance(metric, CountAverage | AreaAverage) and not metric.key.endswith("micro")
+    }
+    for key, base in averaged.items():
+        undefined = np.isnan(
+            per_class[key].value if key in per_class else base.value(summary, EACH)
+        )
+        counted = ~undefined
+        if isinstance(base, CountMetric):
+            counted = counted_classes(base, summary.table.counts)[1]
+        left_out[key] = np.flatnonzero(~counted).tolist()
+        as_zero[key] = np.flatnonzero(counted & undefined).tolist()
     return left_out, as_zero

@@ -18,7 +18,7 @@ from fourfold.inputs.grouping import Grouping
 from fourfold.inputs.rows import Rows
 from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.loss_metrics import MeanLoss
-from fourfold.metrics.metric import Metric
+from fourfold.metrics.metric import NO_WEIGHT, Metric
 from fourfold.metrics.rank_metrics import Area
 from fourfold.metrics.table_metrics import TableMetric
 from fourfold.numeric import Array
@@ -181,7 +181,7 @@ def measure_group(
     except InputError:
         return dict.fromkeys(selection.headlines, Estimates.undefined(_ONE_CLASS))
     if not summary.class_weights.weight.any():
-        return dict.fromkeys(selection.headlines, Estimates.undefined(say("no row has any weight")))
+        return dict.fromkeys(selection.headlines, Estimates.undefined(NO_WEIGHT))
     prepare(summary, selection, plans)
     return headline_estimates(summary, selection, plans)
 

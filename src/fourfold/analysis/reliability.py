@@ -44,10 +44,11 @@ def _consistency_band(
     )
     chance = (expected / weight).clip(0, 1)
     rows = np.maximum(np.round(weight**2 / square / inflation), 1).astype(np.int64)
-    places, fits = np.arange(len(rows)), []
-    for happened in np.random.default_rng(0).binomial(rows, chance, (_BAND_DRAWS, len(rows))):
-        fit = pool(Pools(places, happened / rows * weight, weight))
-        fits.append(fit.rate.take(fit.start.searchsorted(places, "right") - 1))
+    draws = np.random.default_rng(0).binomial(rows, chance, (_BAND_DRAWS, len(rows))) / rows
+    # Each draw is lifted above the one before, so that one pooling fits them all apart.
+    lifts, places = 2.0 * np.arange(_BAND_DRAWS)[:, None], np.arange(draws.size)
+    fit = pool(Pools(places, ((draws + lifts) * weight).ravel(), np.tile(weight, _BAND_DRAWS)))
+    fits = fit.rate.repeat(np.diff(fit.start, append=draws.size)).reshape(draws.shape) - lifts
     low, high = np.quantile(fits, [(1 - level) / 2, (1 + level) / 2], axis=0)
     return chance, low, high
 

@@ -1,7 +1,7 @@
 """Which metrics a report holds, and by which method each gets its interval."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from fourfold.errors import InputError
@@ -132,8 +132,9 @@ class Plans:
         self.named = {find(name, options).key: method for name, method in named.items()}
 
     def __call__(self, metric: Metric) -> Plan:
+        if not self.named and self._overall == "auto":
+            return self.default
         base = metric.base.key if isinstance(metric, CountAverage | AreaAverage) else metric.key
-        if metric.key in self.named:
-            return replace(self.default, method=self.named[metric.key])
-        method = self.named.get(base, str(self._overall))
-        return replace(self.default, method=method) if suits(metric, method) else self.default
+        method = self.named.get(metric.key) or self.named.get(base, str(self._overall))
+        is_used = metric.key in self.named or suits(metric, method)
+        return self.default._replace(method=method) if is_used else self.default

@@ -193,7 +193,7 @@ def estimate(
     (0.8, 0.4439, 0.9748, 'exact')
     """
     check_choice("method", method, inference.METHODS)
-    plan = replace(Plans(options, None, resamples, seed).default, method=method)
+    plan = Plans(options, None, resamples, seed).default._replace(method=method)
     named = None if callable(metric) else find(metric, options)
     if (
         named is not None

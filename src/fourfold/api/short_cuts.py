@@ -16,7 +16,8 @@ from fourfold.summaries.tagged import all_steps
 
 
 def summary_for(metric: Metric, rows: Rows) -> Summary:
-    return (ForOneValue if rows.schema.size > 2 or isinstance(metric, Area) else Summary)(rows)
+    is_one_pass = isinstance(metric, Area) or metric.key == "brier_uncertainty"
+    return (ForOneValue if is_one_pass or rows.schema.size > 2 else Summary)(rows)
 
 
 def on_plain_rows(metric: Metric, schema: Schema) -> Callable[[Rows], Values]:

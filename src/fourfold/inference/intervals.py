@@ -1,6 +1,6 @@
 """Put an interval on a metric, by default or by a named method."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from fourfold.metrics.metric import EACH, Metric, Of
 from fourfold.metrics.rank_metrics import Area, over_rankings
 from fourfold.metrics.table_metrics import TableMetric
 from fourfold.metrics.table_tests import TableTest
-from fourfold.numeric import Values
+from fourfold.numeric import Values, clip
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.summary import Summary
 
@@ -30,13 +30,12 @@ _MOST_CLUSTERED_CLASSES = 50
 Limits = tuple[Values, Values, str | None]
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """How to make an interval."""
 
     level: float
     method: str = "auto"
-    resampling: Resampling = Resampling()  # noqa: RUF009
+    resampling: Resampling = Resampling()
 
 
 # Extreme inputs, such as probabilities of 1e-300, may leave a variance infinite or undefined.
@@ -58,7 +57,7 @@ def estimate(metric: Metric, summary: Summary, plan: Plan, of: Of = None) -> Est
         method += ", by cluster"
     reasons = None if np.isfinite(value).all() else as_objects(metric.reason(summary, of))
     low, high = (
-        np.where(np.isnan(value), np.nan, np.clip(limit, *metric.bounds)) for limit in (low, high)
+        np.where(np.isnan(value), np.nan, clip(limit, *metric.bounds)) for limit in (low, high)
     )
     return Estimates(
         value, low, high, method, reasons, None if spread is None else np.asarray(spread)
@@ -165,7 +164,7 @@ def _by_size(
         share, rise = metric.rises_with
         parts = share.value(summary, of), dispersion(share, summary, of)
         low, high, method = _by_size(share, summary, of, plan, *parts, inflation)
-        low, high = np.clip(low, *share.bounds), np.clip(high, *share.bounds)
+        low, high = clip(low, *share.bounds), clip(high, *share.bounds)
         return np.minimum(rise(low), value), np.maximum(rise(high), value), method
     shape = shape_of(metric)
     if plan.method == "wilson":

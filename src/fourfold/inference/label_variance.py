@@ -21,6 +21,7 @@ CellSlopes: TypeAlias = Callable[[Array, Array], Array]
 """How a metric moves with the weight of a row, from the row's true and predicted class."""
 
 _STEP = 1e-12
+_IMAGINARY_EYE = 1j * np.eye(4)
 _HALF_ROW = 0.5
 # For each of (tp, fp, fn, tn), the place of the other cell in its row, and in its column.
 _SAME_CLASS, _SAME_PREDICTION = [2, 3, 0, 1], [1, 0, 3, 2]
@@ -28,9 +29,9 @@ _SAME_CLASS, _SAME_PREDICTION = [2, 3, 0, 1], [1, 0, 3, 2]
 
 def _nudged(counts: Counts) -> tuple[Counts, Values]:
     """Four copies along a new first axis, each with an imaginary step in one count."""
-    step = _STEP * counts.total
-    nudges = np.eye(4).reshape(4, 4, *[1] * np.ndim(step)) * (1j * step)
-    return Counts(*(count + nudge for count, nudge in zip(counts.cells, nudges, strict=True))), step
+    cells = np.array(counts.cells)
+    step = _STEP * cells.sum(axis=0)
+    return Counts(*cells[:, None] + np.multiply.outer(_IMAGINARY_EYE, step)), step
 
 
 def count_slopes(metric: CountMetric, counts: Counts) -> tuple[Values, Counts]:
@@ -51,11 +52,11 @@ def class_slopes(metric: TableMetric, counts: Counts) -> tuple[Values, Counts]:
     """The value, and its derivative by each class's counts: the chain rule through the sums."""
     nudged, step = _nudged(counts)
     with np.errstate(invalid="ignore"):
-        terms = np.array(np.broadcast_arrays(*metric.terms(nudged)))
+        terms = np.array(metric.terms(nudged))
         sums = terms[:, 0].real.sum(axis=-1)
         nudge = _STEP * (np.abs(sums) + (sums == 0) * _STEP)
-        identity = np.eye(len(sums)).reshape(len(sums), len(sums), *[1] * (sums.ndim - 1))
-        finished = metric.finish(*(sums[:, None] + 1j * identity * nudge[:, None]))
+        identity = _IMAGINARY_EYE[: len(sums), : len(sums), *[None] * (sums.ndim - 1)]
+        finished = metric.finish(*(sums[:, None] + identity * nudge[:, None]))
         by_sum = finished.imag / nudge
         slopes = (by_sum[:, None, ..., None] * divide(terms.imag, step)).sum(axis=0)
     return finished[0].real, Counts(*slopes)
@@ -113,6 +114,8 @@ def count_dispersion(
     metric: CountMetric, counts: Counts, squares: Counts, fixed_prevalence: bool
 ) -> Values:
     """With half a row added to each count, so that a perfect sample still leaves doubt."""
+    if isinstance(metric, Proportion) and squares is counts and not fixed_prevalence:
+        return divide(1, counts.sum_of(metric.hits + metric.misses))
     units = _row_weights(counts, squares)
     weight = np.array(counts.cells) + _HALF_ROW * units
     square = np.array(squares.cells) + _HALF_ROW * units**2

@@ -11,10 +11,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from fourfold.numeric import Values, divide
+from fourfold.numeric import Values, clip, divide
 
 _LEAST_DISPERSION = 1e-15  # Below this, SciPy's beta quantiles are wrong or NaN.
-_WORTH_SHARING = 2000
+_WORTH_SHARING = 50
 
 
 def normal_quantile(level: float) -> float:
@@ -54,7 +54,7 @@ class Share(Shape):
     """The rows added to the far side: 1 for counts, and less for a value that varies smoothly."""
 
     def share(self, value: Values) -> Values:
-        return np.clip((value - self.low) / (self.high - self.low), 0, 1)
+        return clip((value - self.low) / (self.high - self.low), 0, 1)
 
     def value(self, share: Values) -> Values:
         return self.low + share * (self.high - self.low)

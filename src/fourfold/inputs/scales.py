@@ -39,6 +39,8 @@ class Scale:
         """The probability given to what happened: the score's class, or another."""
         if happened is True:
             return scores.astype(np.float64)
+        if happened is False:
+            return np.subtract(1, scores, dtype=np.float64)
         chances = np.subtract(scores, np.logical_not(happened), dtype=np.float64)
         return np.asarray(np.abs(chances, out=chances))
 
@@ -49,8 +51,9 @@ class Scale:
             return np.asarray(np.subtract(0.0, np.log(chances, out=chances), out=chances))
 
     def log_odds(self, scores: Array) -> Array:
+        odds = self.chance_of(scores, True)
         with np.errstate(divide="ignore"):
-            return np.asarray(np.log(self.chance_of(scores, True) / self.chance_of(scores, False)))
+            return np.log(np.divide(odds, self.chance_of(scores, False), out=odds), out=odds)
 
 
 class Probability(Scale):
@@ -70,7 +73,7 @@ class Complement(Probability):
         return np.round(1 + scores.astype(np.float64), digits).astype(scores.dtype)
 
     def chance_of(self, scores: Array, happened: Array | bool) -> Array:
-        return super().chance_of(0.0 - scores, np.logical_not(happened))
+        return super().chance_of(0.0 - scores, happened ^ True)
 
 
 class Logit(Probability):
@@ -86,7 +89,7 @@ class Logit(Probability):
         return threshold
 
     def chance_of(self, scores: Array, happened: Array | bool) -> Array:
-        return np.asarray(sigmoid(self.log_odds(np.where(happened, scores, -scores))))
+        return sigmoid(np.where(happened, scores, -scores))
 
     def surprise(self, scores: Array, happened: Array | bool) -> Array:
         return np.asarray(np.logaddexp(0, self.log_odds(np.where(happened, -scores, scores))))

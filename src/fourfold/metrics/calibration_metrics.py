@@ -16,7 +16,7 @@ import numpy as np
 from fourfold.inputs.rows import Schema
 from fourfold.metrics.isotonic import POOLING, isotonic
 from fourfold.metrics.loss_metrics import brier_divisor
-from fourfold.metrics.metric import EACH, Of
+from fourfold.metrics.metric import EACH, NO_WEIGHT, Of
 from fourfold.metrics.rank_metrics import RankingMetric, over_rankings
 from fourfold.metrics.recalibration import SKETCHING, recalibration
 from fourfold.numeric import Array, Values, divide
@@ -33,7 +33,7 @@ _ANY = (-math.inf, math.inf)
 class Calibration(RankingMetric):
     formula: Callable[[Ranking], float]
     asks: tuple[Task, ...]
-    undefined_when: Phrase = say("no row has any weight")  # noqa: RUF009
+    undefined_when: Phrase = NO_WEIGHT
     ideal: float | None = None
     """The value of calibrated probabilities, where neither more nor less is better."""
     adds_up: bool = False

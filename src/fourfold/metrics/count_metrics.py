@@ -11,6 +11,7 @@ import numpy as np
 from fourfold.metrics.metric import (
     NO_NEGATIVES,
     NO_POSITIVES,
+    NO_WEIGHT,
     Metric,
     Of,
     class_of,
@@ -32,7 +33,7 @@ _WHY_ZERO = {
     frozenset(("fp",)): say("there are no false positives to divide by (FP = 0)"),
     frozenset(("fn",)): say("there are no false negatives to divide by (FN = 0)"),
     frozenset(("tn",)): say("there are no true negatives to divide by (TN = 0)"),
-    frozenset(CELLS): say("no row has any weight"),
+    frozenset(CELLS): NO_WEIGHT,
 }
 _BOTH_CLASSES = (("tp", "fn"), ("fp", "tn"))
 _RATIO = (0.0, math.inf)

@@ -1,6 +1,6 @@
 """What every metric has."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal, TypeAlias
@@ -18,12 +18,13 @@ Of: TypeAlias = int | slice | None
 """Which value of a metric: the headline (None), one class's, or each class's (EACH)."""
 EACH = slice(None)
 
+NO_WEIGHT = say("no row has any weight")
 NO_POSITIVES = say("no row is truly of this class (TP + FN = 0)")
 NO_NEGATIVES = say("every row is truly of this class (FP + TN = 0)")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Metric(ABC):
+class Metric:
     key: str
     title: Phrase
     synonyms: tuple[str, ...] = ()

@@ -23,8 +23,9 @@ _SLACK = 1e-13
 
 def counts_at(sweep: Sweep, totals: tuple[float, float]) -> Counts:
     def rest(total: float, flagged: Array) -> Array:
-        left = total - flagged
-        return np.where(left > _SLACK * total, left, 0.0)
+        left: Array = total - flagged
+        left[left <= _SLACK * total] = 0
+        return left
 
     return Counts(sweep.tp, sweep.fp, rest(totals[0], sweep.tp), rest(totals[1], sweep.fp))
 

@@ -19,7 +19,7 @@ from fourfold.metrics.metric import (
     class_of,
     first_that_holds,
 )
-from fourfold.numeric import Array, Values, divide_or_zero
+from fourfold.numeric import Array, Values, clip, divide_or_zero
 from fourfold.phrases import Phrase, say
 from fourfold.summaries.blocks import Block, Steps
 from fourfold.summaries.counts import Counts
@@ -89,7 +89,7 @@ class Area(RankingMetric):
     def _share(self, total: Values, positives: Values, negatives: Values) -> Values:
         most = positives * self.unit(negatives)
         if type(most) is np.ndarray:
-            return np.where(most > 0, np.clip(divide_or_zero(total, most), 0, 1), np.nan)
+            return np.where(most > 0, clip(divide_or_zero(total, most), 0, 1), np.nan)
         share = float(total) / most if most else np.nan
         return 0.0 if share < 0 else 1.0 if share > 1 else share
 

@@ -3,16 +3,20 @@
 Probabilities of exactly 0 or 1 have no log-odds, and are left out.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.numeric import Array, dot, sigmoid
+from fourfold.numeric import Array, clip, sigmoid
+from fourfold.parallel import chunks
 from fourfold.summaries.blocks import Block, Side
 from fourfold.summaries.ranking import Ranking, Task
 
-_SKETCH_POINTS = 256
+_SKETCH_POINTS = 512
+# Closer together at both ends, where neighbouring scores lie furthest apart.
+_SKETCH_SHARES = np.sin(np.linspace(0, np.pi / 2, _SKETCH_POINTS)) ** 2
+_POINTS_AT_A_TIME = 1 << 14
 _MOST_STEPS = 200
 # Newton's error is about the square of its last step.
 _LAST_STEP = 1e-6
@@ -20,8 +24,10 @@ _LAST_STEP = 1e-6
 
 class Points(NamedTuple):
     log_odds: Array
-    weight: Array
-    square: Array
+    weight: Array | None = None
+    """None where each point is one row."""
+    square: Array | None = None
+    is_sketch: bool = False
 
 
 class Fit(NamedTuple):
@@ -33,91 +39,116 @@ class Fit(NamedTuple):
     """The model's own or the sandwich's, whichever is larger: the line may not be straight."""
 
 
-def _finite_points(block: Block, side: Side, most: int | None = None) -> Points:
-    """A side's distinct scores or, beyond `most`, a sample that keeps its two ends."""
-    never, always = np.array(block.scale.certainties, side.scores.dtype)
-    side = side.part(
-        slice(side.scores.searchsorted(never, "right"), side.scores.searchsorted(always)), 0.0
-    )
+_NO_FIT = Fit(np.full(3, np.nan), np.zeros((3, 3)), np.zeros(3))
+
+
+def _finite_points(block: Block, side: Side, as_sketch: bool = False) -> Points:
+    """A side's distinct scores or, as a sketch of many, its two ends and the means of runs."""
+    side = side.inside(*block.scale.certainties)
     if side.weights is not None and not side.weights.weight.all():
         (weighs,) = side.weights.weight.nonzero()
         side = Side(side.scores[weighs], side.weights.take(weighs))
     levels, edges = side.distinct()
-    if most is not None and len(levels) > most:
-        places = np.concatenate(
-            ([0], np.linspace(1, len(levels) - 1, most, dtype=np.intp), [len(levels)])
-        )
-        places = np.unique(places)
-        levels, edges = levels.take((places[:-1] + places[1:]) // 2), edges.take(places)
-    points = Points(levels, *side.between(edges[:-1], edges[1:]))
-    return points._replace(log_odds=block.scale.log_odds(points.log_odds))
+    if not as_sketch and side.weights is None and 5 * len(levels) > 4 * len(side.scores):
+        return Points(block.scale.log_odds(side.scores))  # Weights would cost more than they save.
+    if is_sketch := as_sketch and len(levels) > _SKETCH_POINTS:
+        inner = (_SKETCH_SHARES * (len(levels) - 2)).astype(np.intp) + 1
+        edges = edges.take(np.unique(np.concatenate(([0], inner, [len(levels)]))))
+        levels = _mean_scores(side, edges)
+    return Points(block.scale.log_odds(levels), *side.between(edges[:-1], edges[1:]), is_sketch)
 
 
-def _sketch(block: Block, _: None) -> tuple[Points, Points]:
-    positives, negatives = block.positives, block.negatives
-    return _finite_points(block, positives, _SKETCH_POINTS), _finite_points(
-        block, negatives, _SKETCH_POINTS
-    )
+@np.errstate(over="ignore")
+def _mean_scores(side: Side, edges: Array) -> Array:
+    scores, starts = side.scores, edges[:-1]
+    if side.weights is None:
+        means = np.add.reduceat(scores, starts, dtype=float) / np.diff(edges)
+    else:
+        weight = side.weights.weight
+        means = np.add.reduceat(scores * weight, starts) / np.add.reduceat(weight, starts)
+    # Rounding must not make a mean a certainty.
+    return np.asarray(clip(means, scores.take(starts), scores.take(edges[1:] - 1)))
+
+
+def _sketch(block: Block, _: None) -> list[Points]:
+    sides = block.positives, block.negatives
+    return [_finite_points(block, side, as_sketch=True) for side in sides]
 
 
 SKETCHING: Task = (_sketch, None)
 
 
-def fitted(coefficients: Array, log_odds: Array) -> tuple[Array, Array]:
-    """The two models' probabilities."""
-    return sigmoid(log_odds + coefficients[0]), sigmoid(
-        log_odds * coefficients[2] + coefficients[1]
-    )
+def fitted(coefficients: Array, log_odds: Array, out: Array | None = None) -> Array:
+    """The probabilities of the model whose slope is held, and of the free one."""
+    lines = np.multiply(log_odds, [[1.0], [coefficients[2]]], out=out)
+    lines += coefficients[:2, None]
+    return sigmoid(lines, out=lines)
 
 
-def _derivatives(sides: tuple[Points, ...], coefficients: Array) -> Array:
-    """Rows: the gradient; then three each of the information, of the same with squared weights,
-    and of the residuals' scatter.
+def _derivatives(sides: Sequence[Points], coefficients: Array) -> Array:
+    """The `_powers` of the residuals, which are the gradient; of the information; of the same with
+    squared weights; and of the residuals' scatter.
     """
-    sums = np.zeros((10, 3))
-    for outcome, (x, weight, square) in zip((1, 0), sides, strict=True):
-        held, free = fitted(coefficients, x)
-        held_miss, free_miss = outcome - held, outcome - free
-        residual = weight * free_miss
-        sums[0] += dot(weight, held_miss), residual.sum(), dot(residual, x)
-        held, free = held * (1 - held), free * (1 - free)
-        information = _information(x, weight, held, free)
-        sums[1:4] += information
-        sums[4:7] += information if square is weight else _information(x, square, held, free)
-        sums[7:] += _information(x, square, held_miss * held_miss, free_miss * free_miss)
+    sums = np.zeros((4, 4))
+    for outcome, (log_odds, weight, square, _) in zip((1, 0), sides, strict=True):
+        for rows in chunks(len(log_odds), _POINTS_AT_A_TIME):
+            x = log_odds[rows]
+            terms = np.empty((3 if square is weight else 4, 2, len(x)))
+            miss, spread, scatter = terms[0], terms[1], terms[-1]
+            np.subtract(outcome, fitted(coefficients, x, spread), out=miss)
+            spread *= 1 - spread
+            np.multiply(miss, miss, out=scatter)
+            if square is not weight:
+                terms[2] = spread
+            if weight is not None and square is not None:
+                terms[:2] *= weight[rows]
+                terms[2:] *= square[rows]
+            sums += _powers(terms, x)[[0, 1, -2, -1]]
     return sums
 
 
-def _information(x: Array, mass: Array, held: Array, free: Array) -> Array:
-    weighted = mass * free
-    moment = weighted * x
-    cross = moment.sum()
-    return np.array(
-        [[dot(mass, held), 0, 0], [0, weighted.sum(), cross], [0, cross, dot(moment, x)]]
-    )
+def _powers(terms: Array, x: Array) -> Array:
+    """For each term, its sum in the held model, and in the free one times 1, x and x²."""
+    sums, moments = np.empty((len(terms), 4)), terms[:, 1] * x
+    terms.sum(axis=2, out=sums[:, :2])
+    moments.sum(axis=1, out=sums[:, 2])
+    np.einsum("ij,j->i", moments, x, out=sums[:, 3])
+    return sums
 
 
-def _climb(derivatives: Callable[[Array], Array], start: Array, free: Array) -> Fit:
-    """Newton's method on the `free` coefficients, backing off wherever a step overshoots."""
-    point, sums, block = start, derivatives(start), np.ix_(free, free)
-    inverse = np.zeros((3, 3))
+def _matrix(powers: Array) -> Array:
+    held, free, by_x, by_square = powers
+    return np.array([[held, 0, 0], [0, free, by_x], [0, by_x, by_square]])
+
+
+def _inverse(information: Array, has_slope: bool) -> Array:
+    """It stays finite where the rows leave a coefficient next to free."""
+    held, free, by_x, by_square = information.tolist()
+    held, free, by_square = (max(each, 1e-150) for each in (held, free, by_square))
+    if not has_slope:
+        return _matrix(np.array([1 / held, 0, 0, 0]))
+    apart = max(1 - (by_x / free) * (by_x / by_square), 0) + 2e-14
+    cross = -by_x / free / by_square
+    return _matrix(np.array([apart / held, 1 / free, cross, 1 / by_square]) / apart)
+
+
+def _climb(derivatives: Callable[[Array], Array], start: Array, has_slope: bool) -> Fit:
+    """Newton's method, backing off wherever a step overshoots."""
+    point, sums = start, derivatives(start)
     for _ in range(_MOST_STEPS):
-        information = sums[1:4][block]
-        scale = np.sqrt(np.outer(*[np.maximum(information.diagonal(), 1e-150)] * 2))
-        inverse[block] = np.linalg.inv(information / scale + 1e-14 * np.eye(len(scale))) / scale
-        step, reach = inverse @ sums[0], 1 + np.abs(point)
-        if (np.abs(step) <= _LAST_STEP * reach).all():
-            variances = [
-                (inverse @ middle @ inverse).diagonal() for middle in (sums[4:7], sums[7:])
-            ]
-            return Fit(np.where(free, point + step, np.nan), inverse, np.maximum(*variances))
-        excess = np.maximum(np.abs(step) / (4 * reach), 1)
-        step /= [excess[0], excess[1:].max(), excess[1:].max()]
-        rise = sums[0] @ step
-        while (sums := derivatives(point + step))[0] @ step < -rise / 2 and rise > 1e-300:
+        inverse = _inverse(sums[1], has_slope)
+        step = inverse @ sums[0, :3]
+        held, *free = (np.abs(step) / (1 + np.abs(point))).tolist()
+        if held <= _LAST_STEP and all(each <= _LAST_STEP for each in free):
+            variances = [(inverse @ _matrix(middle) @ inverse).diagonal() for middle in sums[2:]]
+            coefficients = np.where([True, has_slope, has_slope], point + step, np.nan)
+            return Fit(coefficients, inverse, np.maximum(*variances))
+        step /= [max(held / 4, 1), *[max(max(free) / 4, 1)] * 2]
+        rise = sums[0, :3] @ step
+        while (sums := derivatives(point + step))[0, :3] @ step < -rise / 2 and rise > 1e-300:
             step, rise = step / 2, rise / 2
         point = point + step
-    return Fit(np.full(3, np.nan), inverse, np.zeros(3))
+    return _NO_FIT
 
 
 def recalibration(ranking: Ranking) -> Fit:
@@ -128,21 +159,16 @@ def recalibration(ranking: Ranking) -> Fit:
 
 @np.errstate(over="ignore", invalid="ignore")
 def _fit(ranking: Ranking) -> Fit:
-    """Solved on a sketch first, which leaves one or two passes over all the scores."""
+    """Solved on a sketch first, which mostly leaves one pass over all the scores."""
     parts = ranking.partials(*SKETCHING)
-    sketch = tuple(
-        Points(*map(np.concatenate, zip(*side, strict=True))) for side in zip(*parts, strict=True)
-    )
+    sketch = [_joined(side) for side in zip(*parts, strict=True)]
     positives, negatives = (side.log_odds for side in sketch)
     if not len(positives) or not len(negatives):
-        return Fit(np.full(3, np.nan), np.zeros((3, 3)), np.zeros(3))
-    overlap = positives[0] < negatives[-1] and negatives[0] < positives[-1]
-    free = np.array([True, overlap, overlap])
-    start = np.array([0, np.log(sketch[0].weight.sum() / sketch[1].weight.sum()), 0])
-    fit = _climb(lambda point: _derivatives(sketch, point), start, free)
-    if np.isnan(fit.coefficients[0]) or all(
-        len(side.weight) < _SKETCH_POINTS for part in parts for side in part
-    ):
+        return _NO_FIT
+    overlap = bool(positives[0] < negatives[-1] and negatives[0] < positives[-1])
+    start = np.array([0, np.log(ranking.totals[0] / ranking.totals[1]), 0])
+    fit = _climb(lambda point: _derivatives(sketch, point), start, overlap)
+    if fit is _NO_FIT or not any(side.is_sketch for side in sketch):
         return fit
 
     def exactly(point: Array) -> Array:
@@ -152,4 +178,11 @@ def _fit(ranking: Ranking) -> Fit:
 
         return np.asarray(np.sum(ranking.over_blocks(of_block), axis=0))
 
-    return _climb(exactly, np.nan_to_num(fit.coefficients), free)
+    return _climb(exactly, np.nan_to_num(fit.coefficients), overlap)
+
+
+def _joined(parts: Sequence[Points]) -> Points:
+    *columns, are_sketches = zip(*parts, strict=True)
+    log_odds, weight, square = map(np.concatenate, columns)
+    is_counted = all(part.square is part.weight for part in parts)
+    return Points(log_odds, weight, weight if is_counted else square, any(are_sketches))

@@ -7,14 +7,13 @@ from typing import ClassVar
 import numpy as np
 
 from fourfold.inputs.rows import Schema
-from fourfold.metrics.metric import Metric, Of
-from fourfold.numeric import Array, Values, divide
+from fourfold.metrics.metric import NO_WEIGHT, Metric, Of
+from fourfold.numeric import Array, Values, clip, divide
 from fourfold.phrases import Phrase, say
 from fourfold.summaries.confusion_table import ConfusionTable
 from fourfold.summaries.counts import Counts
 from fourfold.summaries.summary import Summary
 
-_NO_WEIGHT = say("no row has any weight")
 _ONE_CLASS = say("all true and predicted labels are one class, so chance agreement is total")
 
 
@@ -24,7 +23,7 @@ class TableMetric(Metric):
 
     terms: Callable[[Counts], tuple[Values, ...]]
     finish: Callable[..., Values] = divide
-    undefined_when: Phrase = _NO_WEIGHT
+    undefined_when: Phrase = NO_WEIGHT
     is_proportion: bool = False
     template: str | None = None
     """The formula for readers, in the sums of `named_sums` and in other metrics."""
@@ -36,7 +35,7 @@ class TableMetric(Metric):
         return self.finish(*(term.sum(axis=-1) for term in self.terms(counts)))
 
     def value(self, summary: Summary, of: Of = None) -> Values:
-        return np.clip(self.formula(summary.table.counts), *self.bounds)
+        return clip(self.formula(summary.table.counts), *self.bounds)
 
     def reason(self, summary: Summary, of: Of = None) -> Phrase:
         return self.undefined_when

@@ -63,6 +63,12 @@ class Side:
         (edges,) = np.concatenate(([True], rises, [True])).nonzero()
         return scores.take(edges[:-1]), edges
 
+    def inside(self, low: float, high: float) -> "Side":
+        """The rows between two scores, without those at either."""
+        low, high = np.array((low, high), self.scores.dtype)
+        rows = slice(self.scores.searchsorted(low, "right"), self.scores.searchsorted(high))
+        return self.part(rows, 0.0)
+
     def part(self, rows: slice, above: float) -> "Side":
         return Side(self.scores[rows], self.weights and self.weights.take(rows), above)
 
