@@ -47,6 +47,11 @@ def dot(first: Array, second: Array) -> Values:
     return np.einsum("i,i", first, second)
 
 
+def count_in_rows(marks: Array) -> Array:
+    """Of a matrix of booleans. On short rows, `sum` takes several times as long."""
+    return np.einsum("ij->i", marks.view(np.uint8), dtype=code_type(marks.shape[1] + 1))  # type: ignore[no-any-return]
+
+
 def code_type(count: int) -> np.dtype[Any]:
     """The narrowest type that can number `count` things."""
     return np.dtype(np.uint8 if count <= 1 << 8 else np.uint16 if count <= 1 << 16 else np.intp)

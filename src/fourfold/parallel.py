@@ -97,6 +97,7 @@ def gathered(values: NDArray[Any], index: NDArray[Any]) -> NDArray[Any]:
     """`values[..., index]` for indices that are known to be in range."""
     if values.ndim > 1 or len(index) <= 4 * CHUNK_ROWS:
         return values.take(index, axis=-1, mode="clip")
+    values = np.ascontiguousarray(values)  # Or else `take` would copy them for each chunk.
     out = np.empty(len(index), values.dtype)
     over_chunks(
         lambda rows: values.take(index[rows], out=out[rows], mode="clip"),

@@ -22,7 +22,7 @@ from fourfold.metrics.catalog import find, require_available
 from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.rank_metrics import Area
-from fourfold.numeric import Array, divide, lazy
+from fourfold.numeric import Array, code_type, divide, lazy
 from fourfold.phrases import say
 from fourfold.summaries.counts import Counts
 from fourfold.summaries.summary import Summary
@@ -58,7 +58,9 @@ class _Labels:
 
     @lazy
     def by_row(self) -> Counts:
-        return Counts(*((self._cells == place).sum(axis=0, dtype=float) for place in range(4)))
+        narrow = code_type(len(self.summaries) + 1)
+        counts = ((self._cells == place).sum(axis=0, dtype=narrow) for place in range(4))
+        return Counts(*counts).apply(lambda count: count.astype(float))
 
     def row_mean(self, values: Array, counted: Array | bool = True) -> Moved:
         total = (self.weights.weight * counted).sum()

@@ -41,24 +41,26 @@ def scores_at_shares(ranking: Ranking, shares: Array) -> Array:
 
 def outline(ranking: Ranking) -> Outline:
     """Between neighbours lies one tied score, or at most 1 / STEPS of either class."""
-    if outline not in ranking.results:
-        levels = scores_at_shares(ranking, _SHARES)[::-1]
+    return ranking.once(outline, lambda: _outline(ranking))
 
-        def flagged(side: Side) -> tuple[Array, Array]:
-            # Just above each level and then at it, so that a tie is one straight stretch.
-            ends = [side.scores.searchsorted(levels, end) for end in ("right", "left")]
-            starts = np.concatenate(([len(side.scores)], np.column_stack(ends).ravel(), [0]))
-            return side.between(starts, np.full(len(starts), len(side.scores)))
 
-        parts = ranking.over_blocks(
-            lambda block: np.array([flagged(block.positives), flagged(block.negatives)])
-        )
-        sums = np.sum(parts, axis=0)
-        sums = sums[..., np.diff(sums[:, 0], prepend=-1).any(axis=0)]
-        ranking.results[outline] = Outline(
-            *(counts_at(Sweep(tp, tp, fp), (tp[-1], fp[-1])) for tp, fp in sums.swapaxes(0, 1))
-        )
-    return ranking.results[outline]  # type: ignore[no-any-return]
+def _outline(ranking: Ranking) -> Outline:
+    levels = scores_at_shares(ranking, _SHARES)[::-1]
+
+    def flagged(side: Side) -> tuple[Array, Array]:
+        # Just above each level and then at it, so that a tie is one straight stretch.
+        ends = [side.scores.searchsorted(levels, end) for end in ("right", "left")]
+        starts = np.concatenate(([len(side.scores)], np.column_stack(ends).ravel(), [0]))
+        return side.between(starts, np.full(len(starts), len(side.scores)))
+
+    parts = ranking.over_blocks(
+        lambda block: np.array([flagged(block.positives), flagged(block.negatives)])
+    )
+    sums = np.sum(parts, axis=0)
+    sums = sums[..., np.diff(sums[:, 0], prepend=-1).any(axis=0)]
+    return Outline(
+        *(counts_at(Sweep(tp, tp, fp), (tp[-1], fp[-1])) for tp, fp in sums.swapaxes(0, 1))
+    )
 
 
 def thinned(columns: Columns) -> Columns:

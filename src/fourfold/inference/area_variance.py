@@ -72,10 +72,12 @@ def variance_task(area: Area) -> Task:
 
 
 def _side_moments(area: Area, ranking: Ranking) -> tuple[Moments, Moments]:
-    *sums, carried = np.moveaxis(
-        np.array(ranking.partials(*variance_task(area))), (2, 1, 0), (0, 1, -1)
-    )
-    both = Moments(np.array(sums)).shifted(carried.cumsum(axis=-1) - carried).pooled()
+    blocks = np.array(ranking.partials(*variance_task(area)))
+    by_block = blocks.transpose(2, 1, *range(3, blocks.ndim), 0)
+    sums, carried = by_block[:-1], by_block[-1]
+    both = Moments(sums[..., 0])
+    if len(blocks) > 1:
+        both = Moments(sums).shifted(carried.cumsum(axis=-1) - carried).pooled()
     return Moments(both.sums[:, 0]), Moments(both.sums[:, 1])
 
 
@@ -109,6 +111,11 @@ class AreaVariance(NamedTuple):
 
 
 def area_variance(area: Area, ranking: Ranking, fixed_prevalence: bool = False) -> AreaVariance:
+    key = _variance, area.heights, fixed_prevalence
+    return ranking.once(key, lambda: _variance(area, ranking, fixed_prevalence))
+
+
+def _variance(area: Area, ranking: Ranking, fixed_prevalence: bool) -> AreaVariance:
     sides = _side_moments(area, ranking)
     scale = (ranking.totals[0] * area.unit(ranking.totals[1])) ** 2
     parts = [

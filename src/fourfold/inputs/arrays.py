@@ -11,7 +11,7 @@ from fourfold.inputs import libraries
 from fourfold.inputs.columns import Labels, Numbers, Origin
 from fourfold.inputs.factorize import factorize, factorize_objects
 from fourfold.inputs.spelling import label_text
-from fourfold.numeric import Array
+from fourfold.numeric import Array, count_in_rows
 
 _SIGNIFICANT_BITS = {2: 11, 4: 24}
 _BFLOAT16_BITS = 8
@@ -36,7 +36,7 @@ def to_labels(column: Any, origin: Origin) -> Labels:
         return labels
     values = to_array(column, origin)
     if values.ndim == 2:
-        return _from_indicators(to_numbers(column, origin))
+        return _from_indicators(to_indicators(column, origin))
     labels = factorize(values, origin)
     if _is_masked(column):
         masked = np.ma.getmaskarray(column).ravel()
@@ -61,6 +61,13 @@ def to_numbers(column: Any, origin: Origin) -> Numbers:
     if _is_masked(column):
         values = np.where(np.ma.getmaskarray(column).reshape(values.shape), np.nan, values)
     return Numbers(origin, values, bits=_BFLOAT16_BITS if libraries.is_bfloat16(column) else bits)
+
+
+def to_indicators(matrix: Any, origin: Origin) -> Numbers:
+    """Booleans and whole numbers stay as they are, since floats would take far more memory."""
+    if type(matrix) is np.ndarray and matrix.dtype.kind in "biu":
+        return Numbers(origin, to_array(matrix, origin))
+    return to_numbers(matrix, origin)
 
 
 def stack(columns: Mapping[str, Any], origin: Origin) -> Numbers:
@@ -162,14 +169,14 @@ def _from_indicators(matrix: Numbers) -> Labels:
     values, missing = matrix.values, matrix.missing
     if values.ndim == 1:
         return factorize(values, matrix.origin)
-    one_hot = ((values == 1).sum(axis=1) == 1) & ((values != 0).sum(axis=1) == 1)
+    one_hot = (count_in_rows(values == 1) == 1) & (count_in_rows(values != 0) == 1)
     try:
         matrix.refuse(
             ~one_hot if missing is None else ~one_hot & ~missing,
             "does not mark exactly one class. Give one label for each row; scores go in `y_score`.",
         )
     except InputError as error:
-        is_binary = ((values == 0) | (values == 1) | np.isnan(values)).all()
+        is_binary = ((values == 0) | (values == 1) | (values != values)).all()
         raise (SeveralLabelsError if is_binary else InputError)(*error.args) from None
     names = matrix.names or tuple(map(str, range(values.shape[1])))
     labels = factorize(values.argmax(axis=1), matrix.origin)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.errors import InputError, quoted
-from fourfold.inputs.arrays import to_numbers
+from fourfold.inputs.arrays import to_indicators, to_numbers
 from fourfold.inputs.check import declared_classes, weights_of
 from fourfold.inputs.classes import Classes
 from fourfold.inputs.column_names import classes_in_names
@@ -33,7 +33,7 @@ def check_multilabel(
     arguments = {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}
     check_same_order(arguments.items())
     matrices = {
-        role: to_numbers(value, Origin(role))
+        role: (to_numbers if role == "y_score" else to_indicators)(value, Origin(role))
         for role, value in arguments.items()
         if value is not None
     }
@@ -93,11 +93,13 @@ def _in_order(matrix: Numbers, names: tuple[str, ...], are_indicators: bool) -> 
     """One label in each row of the result."""
     values = matrix.values
     if are_indicators:
-        matrix.refuse(
-            ((values != 0) & (values != 1)).any(axis=1),
-            "has other values than 0 and 1. Scores go in `y_score`.",
-        )
-        values = values.astype(np.uint8)
+        is_one = values == 1
+        if np.count_nonzero(is_one) < np.count_nonzero(values):
+            matrix.refuse(
+                ((values != 0) & ~is_one).any(axis=1),
+                "has other values than 0 and 1. Scores go in `y_score`.",
+            )
+        values = is_one.view(np.uint8)
     own = matrix.names and classes_in_names(matrix.names, names)
     if own and set(own) != set(names):
         raise InputError(

@@ -53,7 +53,7 @@ POOLING: Task = (_block_pools, None)
 
 
 def isotonic(ranking: Ranking) -> Pools:
-    if isotonic not in ranking.results:
-        parts = ranking.partials(*POOLING)
-        ranking.results[isotonic] = pool(Pools(*map(np.concatenate, zip(*parts, strict=True))))
-    return ranking.results[isotonic]  # type: ignore[no-any-return]
+    def of_all_blocks() -> Pools:
+        return pool(Pools(*map(np.concatenate, zip(*ranking.partials(*POOLING), strict=True))))
+
+    return ranking.once(isotonic, of_all_blocks)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fourfold.inputs.rows import Rows, Schema
 from fourfold.metrics.metric import NO_POSITIVES, Metric, Needs, Of, first_that_holds
-from fourfold.numeric import Array, Values
+from fourfold.numeric import Array, Values, count_in_rows
 from fourfold.phrases import say
 from fourfold.summaries.summary import Loss, Summary
 
@@ -120,8 +120,8 @@ def top_k_accuracy(k: int = 2) -> TopK:
             higher, tied = own < 0.5, 1 + (own == 0.5)
         else:
             own = scores[np.arange(len(rows)), rows.truth, None]
-            higher, tied = (scores > own).sum(axis=1), (scores == own).sum(axis=1)
-        return np.asarray(np.clip((k - higher) / tied, 0, 1))
+            higher, tied = count_in_rows(scores > own), count_in_rows(scores == own)
+        return np.asarray(np.clip((float(k) - higher) / tied, 0, 1))
 
     return TopK(
         key="top_k_accuracy",

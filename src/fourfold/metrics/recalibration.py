@@ -152,9 +152,7 @@ def _climb(derivatives: Callable[[Array], Array], start: Array, has_slope: bool)
 
 
 def recalibration(ranking: Ranking) -> Fit:
-    if recalibration not in ranking.results:
-        ranking.results[recalibration] = _fit(ranking)
-    return ranking.results[recalibration]  # type: ignore[no-any-return]
+    return ranking.once(recalibration, lambda: _fit(ranking))
 
 
 @np.errstate(over="ignore", invalid="ignore")

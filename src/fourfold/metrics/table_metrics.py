@@ -136,7 +136,8 @@ class OrdinalKappa(Metric):
 
     def distances(self, schema: Schema) -> Array:
         grades = np.array(schema.classes.grades)
-        return np.asarray(np.abs(grades[:, None] - grades) ** self.power)
+        gaps: Array = grades[:, None] - grades
+        return (np.abs if self.power == 1 else np.square)(gaps, out=gaps)
 
     def mean_distances(self, table: ConfusionTable, schema: Schema) -> tuple[Values, Values]:
         """Between the true and the predicted class: as observed, and if paired by chance."""

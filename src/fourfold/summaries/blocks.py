@@ -51,8 +51,12 @@ class Side:
         weight = self._weight_from.take(starts) - self._weight_from.take(stops)
         if not self.weights.sampled:
             return weight, weight
-        squares = np.concatenate(([0.0], self.weights.squares.cumsum()))
-        return weight, squares.take(stops) - squares.take(starts)
+        return weight, self._squares_below.take(stops) - self._squares_below.take(starts)
+
+    @lazy
+    def _squares_below(self) -> Array:
+        assert self.weights is not None
+        return np.concatenate(([0.0], self.weights.squares.cumsum()))
 
     def distinct(self) -> tuple[Array, Array]:
         """The distinct scores, and the edges of their runs."""

@@ -84,5 +84,6 @@ class Moments:
 
     def scatter(self, centre: Values) -> Values:
         """The sum of w² (x - centre)²."""
+        _, _, square, first, second = self.sums
         with np.errstate(invalid="ignore"):
-            return np.maximum(self.shifted(-centre).sums[4], 0)
+            return np.maximum(second - centre * (2 * first - centre * square), 0)

@@ -10,7 +10,7 @@ import numpy as np
 from fourfold.inputs.scales import Scale
 from fourfold.inputs.weights import Weights
 from fourfold.numeric import Array, Values, lazy
-from fourfold.parallel import gathered, in_parallel
+from fourfold.parallel import in_parallel
 from fourfold.summaries.blocks import Block, Side, Sweep
 from fourfold.summaries.sorting import sort_in_place, sort_with_order, split
 
@@ -52,11 +52,16 @@ class Ranking(ABC):
             parts = self.over_blocks(lambda block: [run(block, argument) for run, argument in new])
             self.results.update(zip(new, zip(*parts, strict=True), strict=True))
 
+    def once(self, key: Hashable, make: Callable[[], R]) -> R:
+        if key not in self.results:
+            self.results[key] = make()
+        return self.results[key]  # type: ignore[no-any-return]
+
     def partials(self, run: Callable[[Block, Any], R], argument: Hashable) -> list[R]:
         """A task's result for each block."""
-        if (found := self.results.get(task := (run, argument))) is None:
-            found = self.results[task] = self.over_blocks(lambda block: run(block, argument))
-        return found
+        return self.once(
+            (run, argument), lambda: self.over_blocks(lambda block: run(block, argument))
+        )
 
     @property
     def squares(self) -> Array:
@@ -107,15 +112,14 @@ class SortedRanking(Ranking):
         """For each side, its rows in each block and the weight above them."""
         sides = (self.positives, self.negatives)
         starts = [_block_starts(side) for side in sides]
-        bounds = starts[0][:0] if self._is_one_block else np.unique(np.concatenate(starts))
-        return [_parts(side, bounds) for side in sides]
+        return [_parts(side, np.unique(np.concatenate(starts))) for side in sides]
 
     def over_blocks(self, function: Callable[[Block], R]) -> list[R]:
         def run(parts: tuple[tuple[slice, float], ...]) -> R:
             sides = self.positives.part(*parts[0]), self.negatives.part(*parts[1])
             return function(Block(*sides, self.totals, self.scale))
 
-        if self.positives.weights is None and self._is_one_block:
+        if self._is_one_block:
             return [function(self.as_one_block())]
         return in_parallel(run, list(zip(*self._parts, strict=True)))
 
@@ -181,11 +185,9 @@ def rank(scores: Array, is_positive: Array, weights: Weights | None, scale: Scal
 def rank_traced(
     scores: Array, is_positive: Array, weights: Weights | None, scale: Scale
 ) -> TracedRanking:
-    ordered, order = sort_with_order(scores)
-    in_order = gathered(is_positive, order)
-    rows = split(order, in_order)
-    sides = [
-        Side(part, weights and weights.take(index))
-        for part, index in zip(split(ordered, in_order), rows, strict=True)
-    ]
-    return TracedRanking(sides[0], sides[1], scale, rows)
+    ordered, order = sort_with_order(scores, is_positive)
+    both = Side(ordered, weights and weights.take(order))
+    negatives = len(scores) - np.count_nonzero(is_positive)
+    parts = slice(negatives, None), slice(negatives)
+    sides = [both.part(part, 0.0) for part in parts]
+    return TracedRanking(sides[0], sides[1], scale, [order[part] for part in parts])

@@ -66,33 +66,43 @@ def _is_put_in_order(values: Array) -> bool:
     return False
 
 
-def sort_with_order(values: Array) -> tuple[Array, Array]:
-    """The sorted values, and where each came from.
+def sort_with_order(values: Array, is_last: Array | None = None) -> tuple[Array, Array]:
+    """The sorted values, and where each came from. Those that `is_last` marks follow the others.
 
-    The index rides in the low bits of each value through the fast sort. The few neighbours whose
-    order those bits decided are then put right.
+    The index rides in the low bits of each value through the fast sort, and the mark in the top
+    one. The few neighbours whose order the index decided are then put right.
     """
-    if len(values) < 1024:
+    if len(values) < 2048:
         order = values.argsort()
-        return values[order], order
+        if is_last is not None:
+            order = order.take(is_last.take(order).argsort(kind="stable"))
+        return values.take(order), order
+    values = np.ascontiguousarray(values)  # Or else `take` would copy them for each chunk.
     low_bits = (1 << (len(values) - 1).bit_length()) - 1
-    keys = np.empty(len(values), np.int64)
+    keys, order = np.empty(len(values), np.int64), np.empty(len(values), np.intp)
+    ordered = np.empty(len(values), values.dtype)
 
     def pack(rows: slice) -> None:
-        piece = keys[rows]
-        np.bitwise_and(_as_ordered_integers(values[rows]), ~low_bits, out=piece)
-        piece |= np.arange(rows.start, rows.start + len(piece))
+        piece = np.right_shift(_as_ordered_integers(values[rows]), 1, out=keys[rows])
+        piece &= ~low_bits
+        piece += np.arange(rows.start - 2**62, rows.start - 2**62 + len(piece))
+        if is_last is not None:
+            piece ^= is_last[rows].astype(np.int64) << 63
+
+    def unpack(rows: slice) -> None:
+        index = np.bitwise_and(keys[rows], low_bits, out=order[rows])
+        values.take(index, out=ordered[rows], mode="clip")
 
     over_chunks(pack, len(values))
     sort_in_place(keys)
-    order, ordered = np.empty_like(keys), np.empty(len(values), values.dtype)
-
-    def unpack(rows: slice) -> None:
-        values.take(
-            np.bitwise_and(keys[rows], low_bits, out=order[rows]), out=ordered[rows], mode="clip"
-        )
-
     over_chunks(unpack, len(values))
+    marked = keys.searchsorted(0)
+    for rows in (slice(marked), slice(marked, None)):
+        _repair(keys[rows], low_bits, ordered[rows], order[rows])
+    return ordered, order
+
+
+def _repair(keys: Array, low_bits: int, ordered: Array, order: Array) -> None:
     (falls,) = (ordered[1:] < ordered[:-1]).nonzero()
     if len(falls):
         leading = np.unique(keys[falls] & ~low_bits)
@@ -101,7 +111,6 @@ def sort_with_order(values: Array) -> tuple[Array, Array]:
         disturbed = np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
         repair = disturbed[ordered[disturbed].argsort()]
         ordered[disturbed], order[disturbed] = ordered[repair], order[repair]
-    return ordered, order
 
 
 def _as_ordered_integers(values: Array) -> Array:
