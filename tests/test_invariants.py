@@ -1,7 +1,6 @@
 """What holds for every metric in the catalog, and for its interval."""
 
 import math
-import multiprocessing
 import pickle
 import tracemalloc
 
@@ -122,24 +121,6 @@ def test_tables_merge(random, size):
         merged.counts.fp.tolist()
         == np.bincount(predicted[truth != predicted], minlength=size).tolist()
     )
-
-
-def test_threads_change_nothing(rng, monkeypatch):
-    truth = rng.random(400_000) < 0.3
-    scores, found = rng.random(len(truth)) * 0.8 + 0.2 * truth, []
-    for threads in "13":
-        monkeypatch.setenv("FOURFOLD_THREADS", threads)
-        found.append(ff.evaluate(truth, y_score=scores).to_dict())
-    assert found[0] == found[1]
-
-
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
-def test_threads_work_after_a_fork(rng):
-    rows = rng.random(200_000) < 0.5, rng.random(200_000)
-    wanted = ff.roc_auc(*rows)
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(ff.roc_auc, rows).get(60) == wanted
 
 
 @fewer

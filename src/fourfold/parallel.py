@@ -4,16 +4,19 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from itertools import chain
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fourfold.errors import InputError
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -40,7 +43,9 @@ def thread_count() -> int:
 
 
 @cache
-def _pool(helpers: int) -> ThreadPoolExecutor:
+def _pool(helpers: int) -> "ThreadPoolExecutor":
+    from concurrent.futures import ThreadPoolExecutor
+
     return ThreadPoolExecutor(helpers, thread_name_prefix="fourfold")
 
 
@@ -70,11 +75,11 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
             _thread.busy = False
             deque(tickets, maxlen=0)  # After an error or Ctrl-C, leave the others nothing to start.
 
-    # In the caller's context, which holds NumPy's settings for floating-point errors.
-    helpers = [
-        _pool(threads - 1).submit(copy_context().run, work)
-        for _ in range(min(threads, len(items)) - 1)
-    ]
+    helpers = []
+    with suppress(RuntimeError):  # Once the main thread has ended, Python starts no more.
+        for _ in range(min(threads, len(items)) - 1):
+            # In the caller's context, which holds NumPy's settings for floating-point errors.
+            helpers.append(_pool(threads - 1).submit(copy_context().run, work))
     work([0])
     for helper in helpers:
         if not helper.cancel():
