@@ -51,7 +51,8 @@ from .api.curves import (
     roc_curve as roc_curve,
     threshold_table as threshold_table,
 )
-from .api.evaluating import estimate as estimate, evaluate as evaluate
+from .api.estimating import estimate as estimate
+from .api.evaluating import evaluate as evaluate
 from .api.explained import Advice as Advice, Explained as Explained
 from .api.explaining import advise as advise, explain as explain
 from .api.matrix import Confusion as Confusion, confusion as confusion

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fourfold.inputs.options import DEFAULT_THRESHOLD
 from fourfold.inputs.rows import Rows
 from fourfold.metrics.loss_metrics import log_loss, surprise
 from fourfold.numeric import Array
@@ -70,5 +71,5 @@ def _off_threshold(rows: Rows, scores: Array) -> float:
         return _rows_where(rows, scores[np.arange(len(rows)), given] < scores.max(axis=1))
     if (threshold := schema.named_threshold) is None and not schema.has_probabilities:
         return 0
-    flagged = schema.scale.passes(scores, 0.5 if threshold is None else threshold)
+    flagged = schema.scale.passes(scores, DEFAULT_THRESHOLD if threshold is None else threshold)
     return _rows_where(rows, flagged != (given == schema.positive))

@@ -40,8 +40,7 @@ def parse_rule(text: str, options: Mapping[str, Any]) -> Rule:
     if match is None:
         raise InputError(
             f"{spelled[:100]!r} is not a rule. Write a metric, one of >=, >, <= or <, and a "
-            "number, "
-            "as in 'recall >= 0.9' or 'roc_auc.low > 0.8'. In a shell, put it in quotes."
+            "number, as in 'recall >= 0.9' or 'roc_auc.low > 0.8'. In a shell, put it in quotes."
         )
     highest = find(match["metric"], options).bounds[1]
     if match["operator"][0] == "<" and parse_number(match["limit"]) > highest:

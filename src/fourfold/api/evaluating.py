@@ -1,4 +1,4 @@
-"""`evaluate` and `estimate`."""
+"""`evaluate`, and the way from checked rows to a report that other calls share."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -9,24 +9,20 @@ from fourfold.analysis.evaluation import evaluate_summary, needs_tracing
 from fourfold.analysis.groups import evaluate_groups
 from fourfold.analysis.mistakes import worst_mistakes
 from fourfold.analysis.multilabel import evaluate_multilabel
-from fourfold.analysis.own_metric import estimate_own
 from fourfold.analysis.selection import Intervals, Plans, select
 from fourfold.api import reading
 from fourfold.api.question import Question
 from fourfold.api.report import Report
 from fourfold.errors import InputError
-from fourfold.inference import intervals as inference
-from fourfold.inference.estimates import Estimate
 from fourfold.inputs.arrays import SeveralLabelsError
 from fourfold.inputs.check import check_rows
 from fourfold.inputs.gather import gather
 from fourfold.inputs.given import Given
 from fourfold.inputs.grouping import group_rows
 from fourfold.inputs.multilabel import check_multilabel
-from fourfold.inputs.options import Column, Options, check_choice, check_number
+from fourfold.inputs.options import Column, Options, check_number
 from fourfold.inputs.rows import Rows
 from fourfold.inputs.tables import is_path
-from fourfold.metrics.catalog import find, require_headline
 from fourfold.parallel import in_parallel
 from fourfold.summaries.detached import Detached
 from fourfold.summaries.summary import Summary
@@ -160,52 +156,3 @@ def multilabel_report(
         None,
         reading.settings_of(options),
     )
-
-
-def estimate(
-    metric: str | Callable[..., Any],
-    y_true: Column = None,
-    y_pred: Column = None,
-    y_score: Column = None,
-    *,
-    method: str = "auto",
-    resamples: int = 2000,
-    seed: int = 0,
-    stratified: bool = False,
-    **options: Unpack[Options],
-) -> Estimate:
-    """One metric with its interval.
-
-    Args:
-        metric: A name, or a function `f(y_true, y_pred_or_y_score)` to bootstrap.
-        y_true: The true classes.
-        y_pred: The predicted classes.
-        y_score: The positive class's score, or a column of scores for each class.
-        method: "auto", "exact", "wilson", "wald", "delong", "bootstrap" (percentile) or "bca".
-        resamples: For the bootstrap.
-        seed: For the bootstrap, whose result does not depend on the number of threads.
-        stratified: For a function, resample within each true class. Named metrics do so
-            wherever it suits them.
-        options: See `Options`.
-
-    >>> found = estimate("accuracy", [1] * 10, [1] * 8 + [0] * 2)
-    >>> found.value, round(found.low, 4), round(found.high, 4), found.method
-    (0.8, 0.4439, 0.9748, 'exact')
-    """
-    check_choice("method", method, inference.METHODS)
-    plan = Plans(options, None, resamples, seed).default._replace(method=method)
-    named = None if callable(metric) else find(metric, options)
-    if (
-        named is not None
-        and named.needs != "labels"
-        and y_score is None
-        and "pred_confidence" not in options
-    ):
-        y_pred, y_score = None, y_pred  # As in the single functions, the scores may come second.
-    given, rows = reading.read_rows(
-        {"y_true": y_true, "y_pred": y_pred, "y_score": y_score}, options
-    )
-    if named is None:
-        assert callable(metric)
-        return estimate_own(metric, given, rows, plan, stratified)
-    return inference.estimate(require_headline(named, rows.schema), Summary(rows), plan)[()]

@@ -83,13 +83,8 @@ def statistic_of(metric: Metric, summaries: Sequence[Summary], of: Of = None) ->
     """For one model, or for several on the same resamples. Values have the models first."""
     summary = summaries[0]
     rows, stratified = summary.rows, is_stratified(metric, summary.rows)
-    plain_rows = rows.cluster is None and not rows.sampled
-    if (
-        metric.needs == "labels"
-        and plain_rows
-        and len(summaries) == 1
-        and not isinstance(metric, TableTest)
-    ):
+    is_of_table = metric.needs == "labels" and not isinstance(metric, TableTest)
+    if is_of_table and rows.are_exchangeable and len(summaries) == 1:
         table = summary.table
         units = Units(len(table.truth), strata_of(table.truth, stratified), table.weights.weight)
         return Statistic(

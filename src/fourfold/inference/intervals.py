@@ -45,9 +45,11 @@ def estimate(metric: Metric, summary: Summary, plan: Plan, of: Of = None) -> Est
         return _test(metric, summary, plan)
     if plan.method != "none":
         check_method(metric, summary, plan.method)
-    spread = dispersion(metric, summary, of) if plan.method in ("auto", "exact", "wilson") else None
+    is_by_size = plan.method in ("auto", "exact", "wilson")
+    # The dispersion comes first: it leaves sums behind from which the value follows.
+    spread = dispersion(metric, summary, of) if is_by_size else None
     value = np.asarray(metric.value(summary, of), float)
-    if plan.method in ("auto", "exact", "wilson"):
+    if is_by_size:
         inflation = _inflation(metric, summary, of, value, spread, plan.level)
         low, high, method = _by_size(metric, summary, of, plan, value, spread, inflation)
         spread = None if spread is None else spread * inflation
@@ -72,8 +74,7 @@ def _for_resampling(metric: Metric, summary: Summary) -> Summary:
     if metric.needs == "labels":
         return summary
     rows = summary.once(in_score_order, lambda: in_score_order(summary.rows))
-    is_one_curve = isinstance(metric, Area) and summary.schema.positive is not None
-    if isinstance(metric, Area) and is_one_curve and rows.cluster is None and not rows.sampled:
+    if isinstance(metric, Area) and summary.schema.positive is not None and rows.are_exchangeable:
         rows = merged_runs(rows, merge_positives=not metric.counts_each_score)
     return Summary(rows, traced=True, reweighted=True)
 
@@ -129,11 +130,9 @@ def _inflation(
         ):
             design = summary.once(Design, clusters.worst)
         else:
-            one_error = (
-                0.0
-                if spread is None or isinstance(shape_of(metric), Line)
-                else spread * (width if width < np.inf else 1)
-            )
+            one_error = 0.0
+            if spread is not None and not isinstance(shape_of(metric), Line):
+                one_error = spread * (width if width < np.inf else 1)
             design = clusters.design(influence(metric, summary, index), one_error**2)
         return design._replace(effect=max(design.effect, 1.0)).inflation(level)
 

@@ -5,10 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from fourfold.errors import InputError, quoted
-from fourfold.inputs.spelling import (
-    label_key,
-    label_text,
-)
+from fourfold.inputs.spelling import label_key, label_text
 from fourfold.numeric import lazy
 
 

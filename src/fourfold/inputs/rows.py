@@ -83,6 +83,11 @@ class Rows:
     def sampled(self) -> bool:
         return self.weights is not None and self.weights.sampled
 
+    @property
+    def are_exchangeable(self) -> bool:
+        """Without clusters and sampling weights, rows that look alike can be resampled as one."""
+        return self.cluster is None and not self.sampled
+
     @lazy
     def predicted(self) -> Array:
         if self.given_labels is not None:

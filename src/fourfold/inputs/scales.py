@@ -50,6 +50,11 @@ class Scale:
         with np.errstate(divide="ignore"):
             return np.asarray(np.subtract(0.0, np.log(chances, out=chances), out=chances))
 
+    def squared_error(self, scores: Array, happened: Array | bool) -> Array:
+        """The square of the probability given to what did not happen."""
+        misses = self.chance_of(scores, happened ^ True)
+        return np.multiply(misses, misses, out=misses)
+
     def log_odds(self, scores: Array) -> Array:
         odds = self.chance_of(scores, True)
         with np.errstate(divide="ignore"):

@@ -86,8 +86,8 @@ def _chance_moments(block: Block, _: None) -> Moments:
 
 def _squared_errors(block: Block, _: None) -> float:
     total = 0.0
-    for side, wrong in ((block.positives, False), (block.negatives, True)):
-        errors = block.scale.chance_of(side.scores, wrong) ** 2
+    for side, happened in ((block.positives, True), (block.negatives, False)):
+        errors = block.scale.squared_error(side.scores, happened)
         total += (errors if side.weights is None else errors * side.weights.weight).sum()
     return total
 

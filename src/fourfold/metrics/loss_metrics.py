@@ -80,9 +80,9 @@ def _squared_error(rows: Rows) -> Array:
     assert scores is not None
     assert schema.scale is not None
     if schema.positive is not None:
-        return schema.scale.chance_of(scores, ~rows.is_class(schema.positive)) ** 2
-    errors = schema.scale.chance_of(scores, rows.truth[:, None] != np.arange(schema.size))
-    return np.asarray(np.einsum("ij,ij->i", errors, errors) / brier_divisor(schema.size))
+        return schema.scale.squared_error(scores, rows.is_class(schema.positive))
+    errors = schema.scale.squared_error(scores, rows.truth[:, None] == np.arange(schema.size))
+    return np.asarray(np.einsum("ij->i", errors) / brier_divisor(schema.size))
 
 
 def brier_divisor(classes: int) -> int:

@@ -8,7 +8,7 @@ from fourfold.numeric import Values
 CELLS = ("tp", "fp", "fn", "tn")
 
 
-@dataclass(eq=False, slots=True)
+@dataclass(eq=False)
 class Counts:
     """Each may be an array: over classes, thresholds, groups or bootstrap replicates."""
 
