@@ -60,19 +60,19 @@ def free_threads() -> int:
 
 
 def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    """`function` of each item, in order. The first, and nested calls, stay on this thread."""
-    if len(items) < 2 or (threads := free_threads()) < 2:
+    """`function` of each item, in order. This thread works too, and others join when idle."""
+    if len(items) < 2 or (threads := thread_count()) < 2:
         return [function(item) for item in items]
     results: list[Any] = [None] * len(items)
     tickets = iter(range(1, len(items)))
 
     def work(own: Sequence[int] = ()) -> None:
-        _thread.busy = True
+        was_busy, _thread.busy = getattr(_thread, "busy", False), True
         try:
             for ticket in chain(own, tickets):
                 results[ticket] = function(items[ticket])
         finally:
-            _thread.busy = False
+            _thread.busy = was_busy
             deque(tickets, maxlen=0)  # After an error or Ctrl-C, leave the others nothing to start.
 
     helpers = []

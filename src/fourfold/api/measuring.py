@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import starmap
 from typing import Any, Literal, TypeAlias, cast
 
-from fourfold.api.short_cuts import on_plain_rows, summary_for
+from fourfold.api.short_cuts import on_plain_rows, summary_for, value_of
 from fourfold.errors import InputError, UndefinedMetricWarning
 from fourfold.inputs.arrays import SeveralLabelsError
 from fourfold.inputs.check import check_rows
@@ -46,13 +46,13 @@ def measure(key: str, arguments: dict[str, Any]) -> float:
         if how == "samples" or key in _MULTILABEL_ONLY:
             raise SeveralLabelsError
         if is_bare and (rows := plain_rows(y_true, y_pred, y_score)) is not None:
-            metric, value_of = _plain_method(key, how, rows.schema, *options.items())
-            value = float(value_of(rows))
+            metric, short_cut = _plain_method(key, how, rows.schema, *options.items())
+            value = float(short_cut(rows))
         else:
             given = gather({"y_true": y_true, "y_pred": y_pred, "y_score": y_score}, options)
             rows = check_rows(given, options, as_scikit_learn=True)
             metric = _metric(key, how, rows.schema, options)
-            value = float(metric.value(summary_for(metric, rows)))
+            value = float(value_of(metric, rows))
         reason = None if value == value else metric.reason(summary_for(metric, rows))
     except SeveralLabelsError:
         value, reason = _of_several_labels(key, how, (y_true, y_pred, y_score), options)

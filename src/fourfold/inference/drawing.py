@@ -27,7 +27,7 @@ class Units:
     def draw(self, random: np.random.Generator, replicates: int) -> Array:
         times = np.empty((replicates, self.size), np.int64)
         for stratum, urn in self._strata:
-            times[:, stratum] = urn.draw(random, replicates)
+            times[:, stratum] = urn.draw(random, times[:, stratum])
         return times
 
     @property
@@ -54,14 +54,15 @@ class _Urn:
     def __init__(self, counts: Array) -> None:
         self._counts, self._total = counts, int(counts.sum())
 
-    def draw(self, random: np.random.Generator, replicates: int) -> Array:
+    def draw(self, random: np.random.Generator, times: Array) -> Array:
+        """A resample for each row of `times`, whose memory it may use."""
         counts, total = self._counts, self._total
         if len(counts) < _FEWEST_FOR_POISSON or not 0 < total <= _MOST_TABLED * len(counts):
-            return random.multinomial(total, counts / max(total, 1), replicates)
-        times = self._poisson(random, replicates)
+            return random.multinomial(total, counts / max(total, 1), len(times))
+        self._poisson(random, times)
         for row in times:
             while (short := total - int(row.sum())) < 0:
-                row[:] = self._poisson(random, 1)[0]
+                self._poisson(random, row[None])
             np.add.at(row, self._unit_of_row.take(random.integers(total, size=short)), 1)
         return times
 
@@ -72,21 +73,15 @@ class _Urn:
     @lazy
     def _lookup(self) -> tuple[Array, Array]:
         """Where each unit's table starts, and the units that are too large to have one."""
-        return np.minimum(self._counts, _MOST_TABLED) << _TABLE_BITS, np.flatnonzero(
-            self._counts > _MOST_TABLED
-        )
+        starts = np.minimum(self._counts, _MOST_TABLED) << _TABLE_BITS
+        return starts, np.flatnonzero(self._counts > _MOST_TABLED)
 
-    def _poisson(self, random: np.random.Generator, replicates: int) -> Array:
+    def _poisson(self, random: np.random.Generator, times: Array) -> None:
         (starts, large), rate = self._lookup, 1 - 2.5 / math.sqrt(self._total)
-        cells = replicates * len(starts)
-        bits = random.bit_generator.random_raw(cells // 4 + 1).view(np.uint16)[:cells]
-        times = (
-            _poisson_tables(rate)
-            .take(starts + bits.reshape(replicates, -1), mode="clip")
-            .astype(np.int64)
-        )
-        times[:, large] = random.poisson(rate * self._counts[large], (replicates, len(large)))
-        return times
+        bits = random.bit_generator.random_raw(times.size // 4 + 1).view(np.uint16)[: times.size]
+        for row, own in zip(times, bits.reshape(times.shape), strict=True):  # Each fits the cache.
+            row[:] = _poisson_tables(rate).take(starts + own, mode="clip")
+        times[:, large] = random.poisson(rate * self._counts[large], (len(times), len(large)))
 
 
 @lru_cache(maxsize=8)

@@ -46,9 +46,14 @@ class Scale:
 
     def surprise(self, scores: Array, happened: Array | bool) -> Array:
         """Minus the logarithm of `chance_of`."""
+        return _minus_log(self.chance_of(scores, happened))
+
+    def total_surprise(self, scores: Array, happened: Array) -> float:
+        """Logarithms are slow, and one of a product does for eight, unless it underflows."""
         chances = self.chance_of(scores, happened)
-        with np.errstate(divide="ignore"):
-            return np.asarray(np.subtract(0.0, np.log(chances, out=chances), out=chances))
+        odd = len(chances) % 8
+        products = np.concatenate((chances[:odd], chances[odd:].reshape(8, -1).prod(axis=0)))
+        return float(_minus_log(products if products.min() > 1e-300 else chances).sum())
 
     def squared_error(self, scores: Array, happened: Array | bool) -> Array:
         """The square of the probability given to what did not happen."""
@@ -99,8 +104,16 @@ class Logit(Probability):
     def surprise(self, scores: Array, happened: Array | bool) -> Array:
         return np.asarray(np.logaddexp(0, self.log_odds(np.where(happened, -scores, scores))))
 
+    def total_surprise(self, scores: Array, happened: Array) -> float:
+        return float(self.surprise(scores, happened).sum())
+
     def log_odds(self, scores: Array) -> Array:
         return scores.astype(np.float64, copy=False)
+
+
+@np.errstate(divide="ignore")
+def _minus_log(chances: Array) -> Array:
+    return np.subtract(0.0, np.log(chances, out=chances), out=chances)
 
 
 def against_the_rest(logits: Array) -> Array:
