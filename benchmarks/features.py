@@ -18,6 +18,7 @@ from matplotlib.figure import Figure
 from sklearn import calibration, linear_model, metrics as sk
 
 import fourfold as ff
+from fourfold.metrics.catalog import CATALOG
 
 _SETTINGS = {
     "fbeta": {"beta": 2},
@@ -207,9 +208,15 @@ _MATRIX_FUNCTIONS = ("top_k_accuracy", "exact_match", "hamming_loss", "scorer")
 
 
 def frame_calls(function, *arrays):
-    """The same call on each library's columns."""
+    """The same call on each library's columns. A matrix's are named after the classes."""
+
+    def held_in(library, values):
+        if values.ndim == 1:
+            return library.Series(values)
+        return library.DataFrame({str(k): column for k, column in enumerate(values.T)})
+
     return {
-        name: partial(function, *map(library.Series, arrays))
+        name: partial(function, *(held_in(library, values) for values in arrays))
         for name, library in (("pandas", pd), ("Polars", pl))
     }
 
@@ -222,20 +229,8 @@ def metric_job(key, others, truth, role, predictions):
     settings = _SETTINGS.get(key, {})
     function = partial(getattr(ff, key), **settings) if settings else getattr(ff, key)
     asked = {role: predictions, "metrics": [key], "intervals": False, **settings}
-    interfaces = {"evaluate": lambda: ff.evaluate(truth, **asked)[key].value}
-    if predictions.ndim == 1:
-        interfaces |= frame_calls(function, truth, predictions)
-    else:
-        interfaces |= {
-            name: partial(
-                function,
-                (library.DataFrame if truth.ndim == 2 else library.Series)(truth),
-                library.DataFrame({str(k): column for k, column in enumerate(predictions.T)})
-                if truth.ndim == 1
-                else library.DataFrame(predictions),
-            )
-            for name, library in (("pandas", pd), ("Polars", pl))
-        }
+    interfaces = frame_calls(function, truth, predictions)
+    interfaces["evaluate"] = lambda: ff.evaluate(truth, **asked)[key].value
     ours, others = partial(function, truth, predictions), _bound(others, truth, predictions)
     return Job(key, len(truth), ours, others, tolerance=1e-7, interfaces=interfaces)
 
@@ -255,13 +250,17 @@ def matrix_jobs(rows):
 
 def jobs(sizes):
     public = {name for name in ff.__all__ if inspect.isfunction(getattr(ff, name))}
-    untimed = public - {*OF_LABELS, *OF_SCORES, *OTHERS, *_MATRIX_FUNCTIONS}
+    untimed = public - {*CATALOG, *OTHERS, *_MATRIX_FUNCTIONS}
     assert not untimed, f"Give these functions a job: {untimed}"
+    # A new metric is timed at once, and alone until it is given a peer.
+    keys = [key for key in CATALOG if key in public and key not in _MATRIX_FUNCTIONS]
     for rows in sizes:
         y, s = samples.binary(rows)
-        for role, column, table in (("y_pred", s >= 0.5, OF_LABELS), ("y_score", s, OF_SCORES)):
-            for key, others in table.items():
-                yield metric_job(key, others, y, role, column)
+        for key in keys:
+            if "y_pred" in inspect.signature(getattr(ff, key)).parameters:
+                yield metric_job(key, OF_LABELS.get(key, {}), y, "y_pred", s >= 0.5)
+            else:
+                yield metric_job(key, OF_SCORES.get(key, {}), y, "y_score", s)
         yield from matrix_jobs(rows)
         for key, (job, ours, others) in OTHERS.items():
             interfaces = frame_calls(ours, y, s) if others else {}

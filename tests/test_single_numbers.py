@@ -128,3 +128,26 @@ def test_a_score_named_after_the_other_class_is_that_class_s(library, name):
 def test_series_in_another_order_are_refused():
     with pytest.raises(ff.InputError, match="same index in different orders"):
         ff.roc_auc(pd.Series(TRUTH), pd.Series(SCORE).iloc[::-1])
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 1])
+def test_long_polars_booleans(rng, share):
+    truth, predicted = rng.random(5003) < 0.5, rng.random(5003) < share
+    in_pieces = pl.concat([pl.Series(predicted[:70]), pl.Series(predicted[70:])], rechunk=False)
+    found = ff.accuracy(pl.Series(truth)[3:], in_pieces[3:])
+    assert found == approx(np.mean(truth[3:] == predicted[3:]))
+    with pytest.raises(ff.InputError, match="position 4000: the value is missing"):
+        ff.accuracy(truth, in_pieces.scatter(4000, None))
+
+
+@containers
+@pytest.mark.parametrize("rare", ["cat", "emu", "", None])
+def test_long_text_columns_with_a_label_that_a_sample_misses(rng, held_in, rare):
+    truth, predicted = rng.choice(["cat", "dog", "кіт"], (2, 5000)).tolist()
+    predicted[1] = rare
+    if rare:
+        found = ff.f1(held_in(truth), held_in(predicted), average="weighted")
+        assert found == approx(sk.f1_score(truth, predicted, average="weighted"))
+    else:
+        with pytest.raises(ff.InputError, match="position 1: the value is missing"):
+            ff.f1(held_in(truth), held_in(predicted), average="weighted")

@@ -10,6 +10,7 @@ from fourfold.errors import InputError
 from fourfold.inputs import libraries
 from fourfold.inputs.columns import Labels, Numbers, Origin
 from fourfold.inputs.factorize import factorize, factorize_objects
+from fourfold.inputs.native_labels import native_labels
 from fourfold.inputs.spelling import label_text
 from fourfold.numeric import Array, count_in_rows
 
@@ -32,7 +33,7 @@ def to_labels(column: Any, origin: Origin) -> Labels:
         if len(columns) == 1:
             return to_labels(next(iter(columns.values())), origin)
         return _from_indicators(stack(columns, origin))
-    elif (labels := libraries.native_labels(column, origin)) is not None:
+    elif (labels := native_labels(column, origin)) is not None:
         return labels
     values = to_array(column, origin)
     if values.ndim == 2:

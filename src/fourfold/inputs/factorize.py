@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import count
 from operator import or_
 from typing import Any
@@ -105,9 +105,19 @@ def _by_sorting(values: Array, origin: Origin) -> Labels:
     return Labels(origin, narrow, distinct.tolist(), range(len(distinct)))
 
 
+def sample_step(rows: int) -> int:
+    """For guessing the labels. It is odd, so that it does not keep step with pairs of rows."""
+    return max(rows // 2048, 31) | 1
+
+
+@lru_cache
+def _mixer(characters: int) -> Array:
+    return np.random.default_rng(0).integers(1 << 32, size=characters, dtype=np.uint32)
+
+
 def _from_fixed_width_text(values: Array, origin: Origin) -> Labels:
     """Guess the labels from a sample, match rows to them by a hash, and verify every row."""
-    distinct = np.unique(values[:: max(len(values) // 2048, 1)])
+    distinct = np.array(sorted(set(values[:: sample_step(len(values))].tolist())), values.dtype)
     if len(distinct) > 256 or values.itemsize == 0:
         return factorize_objects(values.tolist(), origin)
 
@@ -116,7 +126,7 @@ def _from_fixed_width_text(values: Array, origin: Origin) -> Labels:
         return np.ascontiguousarray(texts).view(unit).reshape(len(texts), -1)
 
     known = characters(distinct)
-    mixer = np.random.default_rng(0).integers(1 << 32, size=known.shape[1], dtype=np.uint32)
+    mixer = _mixer(known.shape[1])
     code_of_hash = np.zeros(1 << 16, np.uint8)
     code_of_hash[(known @ mixer) >> 16] = np.arange(len(distinct))
     codes = np.empty(len(values), np.uint8)

@@ -5,17 +5,15 @@ None is imported here: if the user holds one's object, its module is loaded alre
 
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 
 from fourfold.errors import InputError
-from fourfold.inputs.columns import Labels, Origin
-from fourfold.inputs.factorize import from_codes
-from fourfold.inputs.spelling import label_text
 from fourfold.numeric import Array
+
+_FEW_ROWS = 1000
 
 
 @lru_cache(maxsize=1024)
@@ -53,69 +51,31 @@ def is_numeric(column: Any) -> bool:
 
 def as_array(column: Any) -> Array:
     """Of a column that `is_numeric`. `np.asarray` would first probe a series at length."""
-    return column if type(column) is np.ndarray else column.to_numpy()
+    if type(column) is np.ndarray:
+        return column
+    is_packed = (
+        is_from("polars", column, "Series") and column.dtype == sys.modules["polars"].Boolean
+    )
+    if is_packed and len(column) > _FEW_ROWS and not column.has_nulls():
+        return polars_bytes(column).view(bool)
+    return np.asarray(column.to_numpy())
+
+
+def polars_bytes(marks: Any) -> Array:
+    """1 where true. Polars picks between two values fifty times as fast as it unpacks bits."""
+    one, zero = _polars_one_and_zero()
+    return np.asarray(one.zip_with(marks, zero).to_numpy())
+
+
+@cache
+def _polars_one_and_zero() -> list[Any]:
+    polars = sys.modules["polars"]
+    return [polars.Series([value], dtype=polars.UInt8) for value in (1, 0)]
 
 
 def tensor_to_numpy(tensor: Any) -> Array:
     tensor = tensor.detach().cpu()
     return np.asarray((tensor.float() if is_bfloat16(tensor) else tensor).numpy())
-
-
-def native_labels(column: Any, origin: Origin) -> Labels | None:
-    """Text and categorical columns, factorized by their own library. None for all others."""
-    if is_from("pandas", column, "Series", "Index", "Categorical"):
-        return _pandas_labels(column, origin)
-    if is_from("polars", column, "Series") and not column.is_empty():
-        return _polars_labels(column, origin)
-    if is_from("pyarrow", column, "Array", "ChunkedArray"):
-        return _arrow_labels(column, origin)
-    return None
-
-
-def _categorical(labels: Labels, ordered: bool) -> Labels:
-    levels = tuple(text for text in map(label_text, labels.values) if text is not None)
-    return replace(labels, levels=levels, ordered=ordered)
-
-
-def _pandas_labels(column: Any, origin: Origin) -> Labels | None:
-    # pandas codes a missing value as -1, so the shifted codes put it first.
-    if column.dtype.name == "category":
-        column = getattr(column, "array", column)
-        values = [None, *column.categories.tolist()]
-        codes = column.codes.astype(np.int32) + 1
-        return _categorical(from_codes(codes, values, origin), bool(column.ordered))
-    if column.dtype.kind in "OU" and column.dtype != object:
-        codes, distinct = column.factorize()
-        return from_codes(codes + 1, [None, *distinct.tolist()], origin)
-    return None
-
-
-def _polars_labels(column: Any, origin: Origin) -> Labels | None:
-    polars = sys.modules["polars"]
-    declared = column.dtype == polars.Enum
-    if not declared:
-        if column.dtype not in (polars.String, polars.Categorical):
-            return None
-        column = column.cast(polars.String)
-        column = column.cast(polars.Enum(column.unique().drop_nulls()))
-    values = [*column.dtype.categories.to_list(), None]
-    codes = column.to_physical().cast(polars.UInt32).fill_null(len(values) - 1).to_numpy()
-    labels = from_codes(codes, values, origin)
-    return _categorical(labels, ordered=True) if declared else labels
-
-
-def _arrow_labels(column: Any, origin: Origin) -> Labels | None:
-    kind = str(column.type)
-    if not kind.startswith(("dictionary", "string", "large_string")):
-        return None
-    encoded = column.dictionary_encode()
-    if hasattr(encoded, "combine_chunks"):
-        encoded = encoded.combine_chunks()
-    values = [*encoded.dictionary.to_pylist(), None]
-    codes = encoded.indices.cast("int32").fill_null(len(values) - 1).to_numpy()
-    labels = from_codes(codes, values, origin)
-    # An unordered dictionary is a way to store text, in no order that the user chose.
-    return _categorical(labels, ordered=True) if encoded.type.ordered else labels
 
 
 def check_same_order(columns: Iterable[tuple[str, Any]]) -> None:
