@@ -210,3 +210,19 @@ def test_colour_only_on_a_terminal_that_wants_it(environment, coloured):
     assert (b"\x1b[" in os.read(reader, 2000)) == coloured
     os.close(reader)
     os.close(writer)
+
+
+def test_many_records_of_several_shapes_are_written_like_few():
+    labels = [f'{label} "%s" \x9b\u202e{at}' for at in range(60) for label in HOSTILE]
+    report = ff.evaluate(
+        labels * 2,
+        labels + labels[:1] * len(labels),
+        by=labels * 2,
+        metrics=["accuracy", "recall", "positive_likelihood_ratio"],
+    )
+    text = report.to_json()
+    assert json.loads(text) == report.to_dict()
+    assert not re.search("[\x1b\x9b\u202e]", text)
+    rows = list(csv.DictReader(io.StringIO(report.to_csv())))
+    recalls = [row["value"] for row in rows if (row["metric"], row["scope"]) == ("recall", "class")]
+    assert sorted(recalls) == ["0.5"] * 659 + ["1"]

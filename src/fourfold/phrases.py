@@ -26,6 +26,11 @@ def say_count(singular: str, plural: str, count: int, /, **values: Any) -> Phras
     return _phrase(singular if count == 1 else plural, singular, plural, values | {"count": count})
 
 
+def plain(text: str | None) -> str | None:
+    """A phrase as a bare string, for data that leaves the library."""
+    return text and str(text)
+
+
 def joined(parts: Iterable[str], separator: str = ", ") -> Phrase:
     values = {f"part{index}": part for index, part in enumerate(parts)}
     return say(separator.join(f"{{{name}}}" for name in values), **values)

@@ -1,20 +1,20 @@
 """Records as strict JSON: a value that is undefined or infinite is null, with a reason."""
 
-import json
-import math
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from itertools import starmap
+from math import isfinite
 from typing import Any
 
 from fourfold.analysis.comparison import Compared
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.analysis.rules import Requirement
 from fourfold.analysis.thresholds import Choice
+from fourfold.explanations.note import Note
 from fourfold.explanations.notes import notes_on
-from fourfold.inference.estimates import Estimate
+from fourfold.inference.estimates import Estimate, Fields
 from fourfold.numeric import Array
+from fourfold.phrases import plain
+from fourfold.render.json_text import json_text
 from fourfold.summaries.confusion_table import ConfusionTable
 
 SCHEMA_VERSION = 1
@@ -27,37 +27,14 @@ _ROLES = {
     "frequency": "frequency",
     "cluster": "cluster",
 }
-_MOST_SPREAD_OUT = 200
-_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
-_STEERS_TERMINALS = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def to_json(data: Mapping[str, Any]) -> str:
-    text = "".join(_pieces(data, 0))
-    return _STEERS_TERMINALS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return json_text(data)
 
 
-def _pieces(value: Any, depth: int) -> Iterator[str]:
-    """One line for each innermost record: easier to read than `indent`, and far faster to write."""
-    is_mapping = isinstance(value, dict)
-    members = value.values() if is_mapping else value if isinstance(value, list) else ()
-    if depth and not any(isinstance(member, dict) for member in members):
-        yield _ENCODER.encode(value)
-        return
-    yield "{" if is_mapping else "["
-    for place, (key, member) in enumerate(zip(value, members, strict=True)):
-        name = f"{_ENCODER.encode(key)}: " if is_mapping else ""
-        yield f"{',' * (place > 0)}\n{'  ' * (depth + 1)}{name}"
-        yield from (
-            _pieces(member, depth + 1)
-            if len(value) <= _MOST_SPREAD_OUT
-            else [_ENCODER.encode(member)]
-        )
-    yield f"\n{'  ' * depth}{'}' if is_mapping else ']'}"
-
-
-def _finite(value: float | None) -> float | None:
-    return value if value is not None and math.isfinite(value) else None
+def finite(value: float | None) -> float | None:
+    return value if value is not None and isfinite(value) else None
 
 
 def _amount(value: float) -> float:
@@ -65,14 +42,29 @@ def _amount(value: float) -> float:
 
 
 def estimate_data(estimate: Estimate) -> dict[str, Any]:
-    return _figure(**vars(estimate))
+    return _estimates_data(
+        [(estimate.value, estimate.low, estimate.high, estimate.method, estimate.reason)]
+    )[0]
 
 
-def _figure(
-    value: float, low: float, high: float, method: str | None, reason: str | None
-) -> dict[str, Any]:
-    data = {"value": _finite(value), "low": _finite(low), "high": _finite(high), "method": method}
-    return data if reason is None else data | {"reason": str.__str__(reason)}
+def _estimates_data(estimates: Iterable[Fields]) -> list[dict[str, Any]]:
+    """There may be millions, so the loop calls no function of ours."""
+    found = []
+    for value, low, high, method, reason in estimates:
+        data = {
+            "value": value if isfinite(value) else None,
+            "low": low if isfinite(low) else None,
+            "high": high if isfinite(high) else None,
+            "method": method,
+        }
+        if reason is not None:
+            data["reason"] = plain(reason)
+        found.append(data)
+    return found
+
+
+def notes_data(notes: Iterable[Note]) -> list[dict[str, Any]]:
+    return [{"code": note.code, "text": plain(note.text)} for note in notes]
 
 
 def report_data(evaluation: Evaluation) -> dict[str, Any]:
@@ -83,7 +75,7 @@ def report_data(evaluation: Evaluation) -> dict[str, Any]:
         if slot in _ROLES
     }
     by_class = {
-        key: list(starmap(_figure, values.fields())) for key, values in evaluation.per_class.items()
+        key: _estimates_data(values.fields()) for key, values in evaluation.per_class.items()
     }
     return {
         "schema_version": SCHEMA_VERSION,
@@ -94,7 +86,7 @@ def report_data(evaluation: Evaluation) -> dict[str, Any]:
             zip(names, map(_amount, evaluation.class_weights.counts.tolist()), strict=True)
         ),
         "positive": None if schema.positive is None else names[schema.positive],
-        "threshold": _finite(schema.threshold),
+        "threshold": finite(schema.threshold),
         "scores": schema.scale and schema.scale.name,
         "target_prevalence": schema.target_prevalence,
         "confidence_level": evaluation.confidence_level,
@@ -106,17 +98,15 @@ def report_data(evaluation: Evaluation) -> dict[str, Any]:
             for at, name in enumerate(names)
         },
         "groups": _groups(evaluation),
-        "mistakes": [asdict(each) | {"score": _finite(each.score)} for each in evaluation.mistakes],
+        "mistakes": [asdict(each) | {"score": finite(each.score)} for each in evaluation.mistakes],
         "requirements": _requirements(evaluation.requirements),
-        "notes": [
-            {"code": note.code, "text": str.__str__(note.text)} for note in notes_on(evaluation)
-        ],
+        "notes": notes_data(notes_on(evaluation)),
     }
 
 
 def _headline(evaluation: Evaluation, key: str) -> dict[str, Any]:
     about, data = evaluation.about[key], estimate_data(evaluation.metrics[key])
-    if _finite(about.without_skill) is not None:
+    if finite(about.without_skill) is not None:
         data["no_skill"] = about.without_skill
     return data | dict(about.settings)
 
@@ -138,13 +128,10 @@ def _groups(evaluation: Evaluation) -> list[dict[str, Any]]:
     if groups is None:
         return []
     differs = groups.differing(evaluation.confidence_level)
-    metrics = {
-        key: [
-            estimate_data(each) | {"p_adjusted": _finite(chance)}
-            for each, chance in zip(values, groups.p_adjusted[key].tolist(), strict=True)
-        ]
-        for key, values in groups.metrics.items()
-    }
+    metrics = {key: _estimates_data(values.fields()) for key, values in groups.metrics.items()}
+    for key, values in metrics.items():
+        for data, chance in zip(values, groups.p_adjusted[key].tolist(), strict=True):
+            data["p_adjusted"] = finite(chance)
     return [
         {
             "by": groups.grouping.key(at),
@@ -159,20 +146,19 @@ def _groups(evaluation: Evaluation) -> list[dict[str, Any]]:
 
 
 def _requirements(results: Sequence[Requirement]) -> list[dict[str, Any]]:
-    return [
-        {"rule": each.rule, "met": each.met, "detail": str.__str__(each.detail)} for each in results
-    ]
+    return [{"rule": each.rule, "met": each.met, "detail": plain(each.detail)} for each in results]
 
 
 def comparison_data(compared: Compared) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
-        return _finite(value) if isinstance(value, float) else value and str.__str__(value)
+    def field_data(value: Any) -> Any:
+        return finite(value) if isinstance(value, float) else plain(value)
 
     return {
         "schema_version": SCHEMA_VERSION,
         "models": {name: report_data(each) for name, each in compared.models.items()},
         "pairs": [
-            {field: plain(value) for field, value in vars(pair).items()} for pair in compared.pairs
+            {field: field_data(value) for field, value in vars(pair).items()}
+            for pair in compared.pairs
         ],
         "requirements": _requirements(compared.requirements),
     }
@@ -181,13 +167,13 @@ def comparison_data(compared: Compared) -> dict[str, Any]:
 def choice_data(choice: Choice, evaluation: Evaluation) -> dict[str, Any]:
     return {
         "schema_version": SCHEMA_VERSION,
-        "threshold": _finite(choice.threshold),
+        "threshold": finite(choice.threshold),
         "objective": choice.objective,
         "subject_to": list(choice.constraints),
         "flags_nothing": choice.flags_nothing,
         "resamples": choice.resamples,
-        "threshold_low": _finite(choice.threshold_low),
-        "threshold_high": _finite(choice.threshold_high),
+        "threshold_low": finite(choice.threshold_low),
+        "threshold_high": finite(choice.threshold_high),
         "out_of_bag": {key: estimate_data(each) for key, each in choice.out_of_bag.items()},
         "constraints_held": choice.constraints_held,
         "report": report_data(evaluation),
@@ -195,5 +181,5 @@ def choice_data(choice: Choice, evaluation: Evaluation) -> dict[str, Any]:
 
 
 def column_data(columns: Mapping[str, Array], positive: str | None) -> dict[str, Any]:
-    lists = {name: list(map(_finite, values.tolist())) for name, values in columns.items()}
+    lists = {name: list(map(finite, values.tolist())) for name, values in columns.items()}
     return {"schema_version": SCHEMA_VERSION, "positive": positive, **lists}

@@ -6,16 +6,13 @@ from typing import Any
 from fourfold.explanations.advice import Guidance, Recommendation
 from fourfold.explanations.explanation import Explanation
 from fourfold.inference.estimates import Estimate
-from fourfold.render.as_json import SCHEMA_VERSION, estimate_data
+from fourfold.phrases import plain
+from fourfold.render.as_json import SCHEMA_VERSION, estimate_data, finite, notes_data
 from fourfold.render.records import Records
 
 
-def _plain(text: str | None) -> str | None:
-    return text and str.__str__(text)
-
-
-def _texts(texts: Iterable[str]) -> list[str]:
-    return [str.__str__(text) for text in texts]
+def _texts(texts: Iterable[str]) -> list[str | None]:
+    return list(map(plain, texts))
 
 
 def explanation_data(explanation: Explanation) -> dict[str, Any]:
@@ -23,13 +20,13 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
     return {
         "schema_version": SCHEMA_VERSION,
         "metric": explanation.key,
-        "title": _plain(explanation.title),
-        "question": _plain(explanation.question),
-        "formula": _plain(explanation.formula),
+        "title": plain(explanation.title),
+        "question": plain(explanation.question),
+        "formula": plain(explanation.formula),
         "basis": _texts(explanation.basis),
         "tables": [
             {
-                "title": _plain(table.title),
+                "title": plain(table.title),
                 "header": _texts(table.header),
                 "rows": [_texts(row) for row in table.rows],
             }
@@ -38,10 +35,10 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
         "remarks": _texts(working.remarks),
         "steps": [
             {
-                "name": _plain(step.name),
-                "formula": _plain(step.formula),
-                "arithmetic": _plain(step.arithmetic),
-                "value": estimate_data(Estimate(step.value))["value"],
+                "name": plain(step.name),
+                "formula": plain(step.formula),
+                "arithmetic": plain(step.arithmetic),
+                "value": finite(step.value),
             }
             for step in working.steps
         ],
@@ -53,7 +50,7 @@ def explanation_data(explanation: Explanation) -> dict[str, Any]:
 
 def explanation_records(explanation: Explanation) -> Records:
     rows = [
-        (*map(_plain, (step.name, step.formula, step.arithmetic)), step.value)
+        (*map(plain, (step.name, step.formula, step.arithmetic)), step.value)
         for step in explanation.working.steps
     ]
     return Records(("name", "formula", "arithmetic", "value"), rows)
@@ -63,7 +60,7 @@ def _entries(recommendations: Iterable[Recommendation]) -> Iterator[dict[str, An
     for each in recommendations:
         for metric in each.metrics:
             values = estimate_data(metric.estimate or Estimate(float("nan")))
-            yield {"metric": metric.key, **values, "why": _plain(each.why), "source": each.source}
+            yield {"metric": metric.key, **values, "why": plain(each.why), "source": each.source}
 
 
 def advice_data(guidance: Guidance) -> dict[str, Any]:
@@ -77,7 +74,7 @@ def advice_data(guidance: Guidance) -> dict[str, Any]:
         "prevalence_differs": situation.prevalence_differs,
         "lead": list(_entries(guidance.lead)),
         "distrust": list(_entries(guidance.distrust)),
-        "findings": [{"code": each.code, "text": _plain(each.text)} for each in guidance.findings],
+        "findings": notes_data(guidance.findings),
         "next": _texts(guidance.next_steps),
     }
 

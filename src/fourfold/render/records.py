@@ -2,20 +2,23 @@
 
 import csv
 import io
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
+from functools import lru_cache
+from math import isnan, nan
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fourfold.analysis.comparison import Compared, Difference
 from fourfold.analysis.evaluation import Evaluation
+from fourfold.analysis.groups import Groups
 from fourfold.analysis.thresholds import Choice
 from fourfold.explanations.notes import notes_on
 from fourfold.inference.estimates import Estimate
 from fourfold.inputs.spelling import as_number
 from fourfold.numeric import Array
+from fourfold.phrases import plain
 from fourfold.render.document import printable
 
 _REPORT_FIELDS = (
@@ -30,6 +33,8 @@ _REPORT_FIELDS = (
     "group",
     "reason",
 )
+_CELLS_REMEMBERED = 1 << 16
+"""Names repeat from row to row, and so do the values of many small classes."""
 
 
 class Records(NamedTuple):
@@ -37,68 +42,48 @@ class Records(NamedTuple):
     rows: Iterable[tuple[Any, ...]]
 
 
-def _record(
-    key: str,
-    estimate: Estimate,
-    scope: str,
-    label: str | None = None,
-    predicted: str | None = None,
-    group: str | None = None,
-) -> tuple[Any, ...]:
-    reason = estimate.reason and str.__str__(estimate.reason)
-    return (
-        key,
-        estimate.value,
-        estimate.low,
-        estimate.high,
-        estimate.method,
-        scope,
-        label,
-        predicted,
-        group,
-        reason,
-    )
+def _record(key: str, estimate: Estimate, scope: str, label: str | None = None) -> tuple[Any, ...]:
+    value, low, high, method, reason = vars(estimate).values()
+    return key, value, low, high, method, scope, label, None, None, reason
 
 
 def _report_rows(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
-    schema, table, groups = evaluation.schema, evaluation.table, evaluation.groups
-    names = schema.classes.names
+    schema, names = evaluation.schema, evaluation.schema.classes.names
     positive = None if schema.positive is None else names[schema.positive]
-    settings = {
-        "rows": evaluation.rows,
-        "dropped_rows": evaluation.provenance.dropped_rows,
-        "threshold": schema.threshold,
-    }
     for key, estimate in evaluation.metrics.items():
         yield _record(key, estimate, "overall", positive)
-    for key, value in settings.items():
-        yield from [] if value is None else [_record(key, Estimate(value), "input")]
-    for at in range(0 if table is None else len(table.truth)):
-        assert table is not None
-        yield _record(
-            "count",
-            Estimate(float(table.weights.weight[at])),
-            "confusion",
-            names[table.truth[at]],
-            names[table.predicted[at]],
-        )
-    for key, values in evaluation.per_class.items():
-        yield from (
-            _record(key, estimate, "class", name)
-            for name, estimate in zip(names, values, strict=True)
-        )
-    for at in [] if groups is None else groups.order.tolist():
-        assert groups is not None
-        group = groups.grouping.title(at)
-        yield _record("rows", Estimate(float(groups.rows[at])), "group", group=group)
-        yield from (
-            _record(key, values[at], "group", positive, group=group)
-            for key, values in groups.metrics.items()
-        )
+    yield _record("rows", Estimate(evaluation.rows), "input")
+    yield _record("dropped_rows", Estimate(evaluation.provenance.dropped_rows), "input")
+    if schema.threshold is not None:
+        yield _record("threshold", Estimate(schema.threshold), "input")
+    yield from _class_rows(evaluation)
+    if evaluation.groups is not None:
+        yield from _group_rows(evaluation.groups, positive)
     for each in evaluation.requirements:
         yield _record(each.rule, Estimate(float(each.met), reason=each.detail), "requirement")
     for note in notes_on(evaluation):
-        yield _record(note.code, Estimate(math.nan, reason=note.text), "note")
+        yield _record(note.code, Estimate(nan, reason=note.text), "note")
+
+
+def _class_rows(evaluation: Evaluation) -> Iterator[tuple[Any, ...]]:
+    names = evaluation.schema.classes.names
+    if (table := evaluation.table) is not None:
+        cells = table.truth.tolist(), table.predicted.tolist(), table.weights.weight.tolist()
+        for row, column, count in zip(*cells, strict=True):
+            yield "count", count, nan, nan, None, "confusion", names[row], names[column], None, None
+    for key, values in evaluation.per_class.items():
+        for name, (value, low, high, method, reason) in zip(names, values.fields(), strict=True):
+            yield key, value, low, high, method, "class", name, None, None, reason
+
+
+def _group_rows(groups: Groups, positive: str | None) -> Iterator[tuple[Any, ...]]:
+    metrics = {key: list(values.fields()) for key, values in groups.metrics.items()}
+    for at in groups.order.tolist():
+        group = groups.grouping.title(at)
+        yield "rows", float(groups.rows[at]), nan, nan, None, "group", None, None, group, None
+        for key, values in metrics.items():
+            value, low, high, method, reason = values[at]
+            yield key, value, low, high, method, "group", positive, None, group, reason
 
 
 def report_records(evaluation: Evaluation) -> Records:
@@ -134,39 +119,35 @@ def to_columns(records: Records) -> dict[str, Any]:
     def column(cells: list[Any]) -> Any:
         if cells and all(isinstance(cell, int | float) for cell in cells):
             return np.array(cells)
-        return [str.__str__(cell) if isinstance(cell, str) else cell for cell in cells]
+        return [plain(cell) if isinstance(cell, str) else cell for cell in cells]
 
     rows = list(records.rows)
     return {name: column([row[at] for row in rows]) for at, name in enumerate(records.fields)}
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, float):
-        return (
-            ""
-            if math.isnan(value)
-            else int(value)
-            if value.is_integer() and abs(value) < 2**53
-            else value
-        )
-    if not isinstance(value, str):
-        return value
-    # A spreadsheet would run such text as a formula.
-    is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and as_number(value) is None
-    return "'" * is_formula + printable(value)
+def _cell(value: Any) -> str:
+    if isinstance(value, str):
+        # A spreadsheet would run such text as a formula.
+        is_formula = value.lstrip().startswith(("=", "+", "-", "@")) and as_number(value) is None
+        return "'" * is_formula + printable(value)
+    if value is None or isnan(value):
+        return ""
+    return str(int(value) if abs(value) < 2**53 and value == int(value) else value)
 
 
 def to_csv(records: Records) -> str:
-    out = io.StringIO()
-    # Text is quoted, so that a spreadsheet that splits at semicolons finds no formula inside it.
-    plain, quoting = (
-        csv.writer(out, lineterminator="\n"),
-        csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL),
-    )
-    plain.writerow(records.fields)
+    out, cell = io.StringIO(), lru_cache(_CELLS_REMEMBERED)(_cell)
+    usual = csv.writer(out, lineterminator="\n")
+    # So that a spreadsheet that splits at semicolons finds no formula inside a text.
+    all_quoted = csv.writer(out, lineterminator="\n", quoting=csv.QUOTE_ALL)
+    usual.writerow(records.fields)
     for row in records.rows:
-        cells = list(map(_cell, row))
-        (
-            quoting if any(isinstance(cell, str) and ";" in cell for cell in cells) else plain
-        ).writerow(cells)
+        cells = list(map(cell, row))
+        line = ",".join(cells)
+        if ";" in line:
+            all_quoted.writerow(cells)
+        elif '"' in line or line.count(",") >= len(cells):
+            usual.writerow(cells)
+        else:  # Nothing needs quotes, and the writer would take as long again to find that out.
+            out.write(line + "\n")
     return out.getvalue().removesuffix("\n")
