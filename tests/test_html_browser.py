@@ -115,3 +115,16 @@ def test_each_model_of_a_comparison_has_its_own_slider(show):
     assert shown(page, "tp") == "2"
     page.press("input:visible", "End")
     assert page.locator("[data-text=tp]").all_text_contents() == ["1", "0"]
+
+
+def test_a_phone_shows_every_column_of_the_headlines_in_russian(show, paths):
+    page = show(ff.evaluate(data=paths["ties"]).to_html(lang="ru"), width=390)
+    headlines = page.locator(".tables .grid").first
+    assert headlines.evaluate("each => each.scrollWidth <= each.clientWidth")
+
+
+def test_a_failed_rule_stands_out_and_a_large_matrix_gets_room(show):
+    truth = [*range(20)] * 2
+    page = show(ff.evaluate(truth, truth[::-1], rules=["accuracy > 0.5"]).to_html())
+    assert "FAILED" in page.inner_text(".unmet")
+    assert page.locator(".plots img").bounding_box()["width"] > 700

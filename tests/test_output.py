@@ -226,3 +226,47 @@ def test_many_records_of_several_shapes_are_written_like_few():
     rows = list(csv.DictReader(io.StringIO(report.to_csv())))
     recalls = [row["value"] for row in rows if (row["metric"], row["scope"]) == ("recall", "class")]
     assert sorted(recalls) == ["0.5"] * 659 + ["1"]
+
+
+ALIKE = [
+    "gradient_boosting_depth_3_learning_rate_low",
+    "gradient_boosting_depth_6_learning_rate_low",
+]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: ff.compare([0, 1], y_pred=dict(zip(ALIKE, ([0, 1], [1, 1]), strict=True))),
+        lambda: ff.evaluate(ALIKE, ALIKE, pos_label=ALIKE[0]),
+        lambda: ff.evaluate(ALIKE, ALIKE[::-1], pred_confidence=[0.7, 0.8], mistakes=1),
+        lambda: ff.evaluate([0, 1], [0, 1], by=ALIKE),
+    ],
+)
+def test_long_names_that_differ_in_the_middle_stay_apart(make):
+    names = re.findall(r"grad\S*low", make().to_markdown())
+    assert names
+    assert all(re.search("[36]", name) for name in names)
+
+
+def test_nearly_all_positive_does_not_read_as_all():
+    assert "(99.999%)" in str(ff.Confusion.from_counts(tp=99_999, fp=0, fn=0, tn=1).report())
+
+
+def test_groups_that_were_not_tested_are_not_said_to_be_alike():
+    def text(**options):
+        truth, predicted = [0, 1, 1, 0] * 9, [0, 1, 0, 0] * 9
+        return str(ff.evaluate(truth, predicted, by=[*"abc"] * 12, metrics=["npv"], **options))
+
+    assert re.search(r"rows +NPV +95% interval\n(.*\n)*No group differs", text())
+    assert re.search(r"rows +NPV\n", text(intervals=False))
+    assert "No group differs" not in text(intervals=False)
+
+
+def test_an_undefined_calibration_intercept_has_its_reason():
+    assert "Calibration intercept: no finite" in str(ff.evaluate([1, 1], y_score=[0.2, 0.6]))
+
+
+def test_a_comparison_without_any_test_names_none():
+    scores = {"a": [0.2, 0.6], "b": [0.3, 0.4]}
+    assert "Tests:" not in str(ff.compare([1, 1], y_score=scores, metrics=["roc_auc"]))

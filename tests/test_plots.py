@@ -220,3 +220,17 @@ assert (matplotlib.rcParams["font.size"], matplotlib.rcParams["svg.fonttype"]) =
 assert "matplotlib.pyplot" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(("kind", "lang"), [("roc", "en"), ("scores", "ru")])
+def test_long_names_stay_apart_and_inside_the_figure(kind, lang):
+    from matplotlib import pyplot
+
+    scores = {f"GRADIENT_WW_BOOSTING_{depth}_WW_LEARNING_LOW": SCORE for depth in (3, 6)}
+    figure = ff.compare(TRUTH, y_score=scores).plot(kind, lang=lang).figure
+    pyplot.close(figure)
+    figure.draw_without_rendering()
+    (ax,) = figure.axes
+    assert figure.get_tightbbox().x1 <= figure.get_figwidth()
+    names = legend(ax) if kind == "roc" else [each.get_text() for each in ax.get_yticklabels()]
+    assert names[0] != names[1]

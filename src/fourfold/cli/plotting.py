@@ -6,19 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fourfold.api.drawing import KINDS, Kind
 from fourfold.cli import options
 from fourfold.cli.running import run
 from fourfold.errors import InputError
 
 if TYPE_CHECKING:
     from fourfold.analysis.subjects import Models
-    from fourfold.api.drawing import Kind
-
-_KINDS = "roc|pr|confusion|calibration|decision|thresholds|gain|scores|groups"
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(_KINDS.split("|")), metavar="KIND")
+@click.argument("kind", type=click.Choice(KINDS), metavar="KIND")
 @click.argument("data", nargs=-1, required=True, metavar="FILE...")
 @options.truth
 @click.option(
@@ -45,7 +43,7 @@ _KINDS = "roc|pr|confusion|calibration|decision|thresholds|gain|scores|groups"
     "-o", "--output", "picture", metavar="FILE", required=True, help="A .png, .svg or .pdf file."
 )
 @options.lang
-def plot(kind: "Kind", picture: str, lang: str | None, **arguments: Any) -> None:
+def plot(kind: Kind, picture: str, lang: str | None, **arguments: Any) -> None:
     """Draw a picture of one model, or of several.
 
     KIND is roc, pr, confusion, calibration, decision, thresholds, gain, scores or groups. Scores
@@ -77,7 +75,7 @@ def plot(kind: "Kind", picture: str, lang: str | None, **arguments: Any) -> None
     run(produce, arguments)
 
 
-def _models(kind: "Kind", given: dict[str, Any]) -> "Models":
+def _models(kind: Kind, given: dict[str, Any]) -> "Models":
     from fourfold.api.plotting import models_for, report_for
     from fourfold.inputs.classes import UnnamedColumnsError
 

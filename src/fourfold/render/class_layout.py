@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fourfold.analysis.evaluation import Evaluation
+from fourfold.numeric import Array
 from fourfold.phrases import joined, say
 from fourfold.render.document import (
     Grid,
@@ -14,7 +15,9 @@ from fourfold.render.document import (
     interval,
     interval_heading,
     number,
+    percent,
     shortened,
+    shortened_apart,
 )
 from fourfold.render.text import WIDTH
 from fourfold.summaries.confusion_table import ConfusionTable
@@ -22,18 +25,29 @@ from fourfold.summaries.confusion_table import ConfusionTable
 _MOST_CLASSES_SHOWN = 25
 _WORST_CLASSES_SHOWN = 12
 _PAIRS_SHOWN = 8
-_CLASS_COLUMNS = {
+_CLASS_COLUMNS = ("precision", "recall", "specificity", "f1", "roc_auc")
+SHORT_TITLES = {
     "precision": say("precision"),
     "recall": say("recall"),
     "specificity": say("specificity"),
     "f1": say("F1"),
     "roc_auc": say("AUC"),
+    "accuracy": say("accuracy"),
+    "f1_macro": say("macro F1"),
 }
-_COLUMN_TITLES = _CLASS_COLUMNS | {"accuracy": say("accuracy"), "f1_macro": say("macro F1")}
 
 
-def column_title(key: str) -> str:
-    return _COLUMN_TITLES.get(key) or shortened(key, 12)
+def column_title(key: str, evaluation: Evaluation) -> str:
+    return SHORT_TITLES.get(key) or evaluation.about[key].title
+
+
+def sides(names: Sequence[str], positive: int) -> tuple[list[str], list[str]]:
+    """The headings of the four counts' rows and of their columns."""
+    labels = shortened_apart([names[positive], names[1 - positive]], 14)
+    return (
+        [say("truth {label}", label=label) for label in labels],
+        [say("predicted {label}", label=label) for label in labels],
+    )
 
 
 def confusion(evaluation: Evaluation) -> Iterator[Section]:
@@ -49,48 +63,47 @@ def matrix(table: ConfusionTable, names: Sequence[str], positive: int | None) ->
     elif grid := _whole_matrix(table, names):
         yield grid
     elif len(pairs := table.most_confused(_PAIRS_SHOWN)):
-        weight, sizes = table.weights.weight, table.counts.positives
-        rows = [
-            [
-                shortened(names[table.truth[at]]),
-                shortened(names[table.predicted[at]]),
-                amount(weight[at]),
-                f"{weight[at] / sizes[table.truth[at]]:.1%}",
-            ]
-            for at in pairs
-        ]
-        yield Grid(
-            say("Most confused pairs"),
-            [say("truth"), say("predicted"), say("rows"), say("of true class")],
-            rows,
-            "llvr",
-        )
+        yield _confused_pairs(table, names, pairs)
     else:
         yield Paragraph([say("No class is ever taken for another.")])
 
 
-def _two_by_two(table: ConfusionTable, names: Sequence[str], positive: int) -> Grid:
-    counts, labels = (
-        table.counts.at(positive),
-        [shortened(names[at], 14) for at in (positive, 1 - positive)],
+def _confused_pairs(table: ConfusionTable, names: Sequence[str], cells: Array) -> Grid:
+    truth, predicted, weights = (
+        table.truth[cells],
+        table.predicted[cells],
+        table.weights.weight[cells],
     )
-    tp, fp, fn, tn = map(amount, counts.cells)
+    labels = shortened_apart(names[at] for at in (*truth, *predicted))
+    rows = [
+        [labels[at], labels[len(cells) + at], amount(weight), percent(share)]
+        for at, (weight, share) in enumerate(
+            zip(weights, weights / table.counts.positives[truth], strict=True)
+        )
+    ]
+    header = [say("truth"), say("predicted"), say("rows"), say("of true class")]
+    return Grid(say("Most confused pairs"), header, rows, "llvr")
+
+
+def _two_by_two(table: ConfusionTable, names: Sequence[str], positive: int) -> Grid:
+    truths, predictions = sides(names, positive)
+    tp, fp, fn, tn = map(amount, table.counts.at(positive).cells)
     width = max(map(len, (tp, fp, fn, tn)))
 
     def cell(name: str, count: str) -> str:
         return joined([name.ljust(2 + width - len(count)), count], " ")
 
     rows = [
-        [say("truth {label}", label=labels[0]), cell("TP", tp), cell("FN", fn)],
-        [say("truth {label}", label=labels[1]), cell("FP", fp), cell("TN", tn)],
+        [truths[0], cell("TP", tp), cell("FN", fn)],
+        [truths[1], cell("FP", fp), cell("TN", tn)],
     ]
-    return Grid(
-        None, ["", *(say("predicted {label}", label=label) for label in labels)], rows, "lrr"
-    )
+    return Grid(None, ["", *predictions], rows, "lrr")
 
 
 def _whole_matrix(table: ConfusionTable, names: Sequence[str]) -> Grid | None:
     """None if it does not fit."""
+    from rich.cells import cell_len
+
     if table.size > _MOST_CLASSES_SHOWN:
         return None
     cells = [
@@ -98,8 +111,7 @@ def _whole_matrix(table: ConfusionTable, names: Sequence[str]) -> Grid | None:
     ]
     for longest in (24, 14, 10, 8):
         labels = [shortened(name, longest) for name in names]
-        # A character beyond the Latin and Cyrillic ranges may take two columns.
-        widths = [sum(1 + (each > "\u1000") for each in label) for label in labels]
+        widths = list(map(cell_len, labels))
         needed = max(*widths, 10) + sum(
             2 + max(width, *map(len, column))
             for width, column in zip(widths, zip(*cells, strict=True), strict=True)
@@ -136,16 +148,16 @@ def per_class(evaluation: Evaluation) -> Iterator[Section]:
         heading = say("The worst classes by {metric}", metric=evaluation.about[lead].title)
     rows = [
         [
-            shortened(names[at], 20),
+            label,
             amount(evaluation.class_weights.counts[at]),
             *(number(values[key].value[at], 3) for key in keys),
             interval(values[lead].low[at], values[lead].high[at], 3),
         ]
-        for at in order
+        for at, label in zip(order, shortened_apart((names[at] for at in order), 20), strict=True)
     ]
-    titles = [column_title(key) for key in keys]
+    titles = [column_title(key, evaluation) for key in keys]
     header = [say("class"), say("rows"), *titles, interval_heading(evaluation.confidence_level)]
-    yield Grid(heading, header, rows, "l" + "r" * len(keys) + "vr")
+    yield Grid(heading, header, rows, "l" + "r" * len(keys) + "vr").without_empty_columns()
     if len(order) < len(names):
         yield Paragraph(
             [say("JSON and CSV have all {count:,} classes.", count=len(names))], "aside"
@@ -153,15 +165,11 @@ def per_class(evaluation: Evaluation) -> Iterator[Section]:
 
 
 def mistakes(evaluation: Evaluation) -> Iterator[Section]:
-    if evaluation.mistakes:
+    if found := evaluation.mistakes:
+        labels = shortened_apart(label for each in found for label in (each.truth, each.predicted))
         rows = [
-            [
-                amount(each.row + 1),
-                shortened(each.truth),
-                shortened(each.predicted),
-                number(each.score),
-            ]
-            for each in evaluation.mistakes
+            [amount(each.row + 1), *labels[2 * at : 2 * at + 2], number(each.score)]
+            for at, each in enumerate(found)
         ]
         yield Grid(
             say("Most confident mistakes"),

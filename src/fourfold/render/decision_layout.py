@@ -11,16 +11,17 @@ from fourfold.explanations.notes import notes_on
 from fourfold.numeric import Array
 from fourfold.phrases import joined, say
 from fourfold.render.document import (
-    Bullets,
     Grid,
     Paragraph,
     Section,
     amount,
     interval,
     interval_heading,
+    listed,
     number,
     p_value,
     shortened,
+    shortened_apart,
 )
 from fourfold.render.report_layout import requirements, title
 from fourfold.summaries.counts import CELLS
@@ -37,8 +38,10 @@ _SHORT_NAMES = {
 def comparison_sections(compared: Compared) -> Iterator[Section]:
     first = next(iter(compared.models.values()))
     cuts = [
-        say("{threshold!r} for '{model}'", threshold=each.schema.threshold, model=shortened(name))
-        for name, each in compared.models.items()
+        say("{threshold!r} for '{model}'", threshold=each.schema.threshold, model=name)
+        for name, each in zip(
+            shortened_apart(compared.models), compared.models.values(), strict=True
+        )
         if each.schema.threshold is not None
     ]
     yield Paragraph(
@@ -46,7 +49,7 @@ def comparison_sections(compared: Compared) -> Iterator[Section]:
     )
     for _, same_pair in groupby(compared.pairs, lambda pair: (pair.baseline, pair.model)):
         pairs = list(same_pair)
-        yield Paragraph(list(verdict(pairs, first)), "lead")
+        yield Paragraph(list(_verdict(pairs, first)), "lead")
         yield _differences(pairs, compared)
     reasons = [
         say(
@@ -67,17 +70,16 @@ def comparison_sections(compared: Compared) -> Iterator[Section]:
         else say("{models}: {note}", models=joined(names), note=text)
         for text, names in notes.items()
     ]
-    if items or reasons:
-        yield Bullets(say("Notes"), [*dict.fromkeys(reasons), *items])
-    methods = joined(dict.fromkeys(pair.method for pair in compared.pairs if pair.method), "; ")
-    lines = [say("Tests: {methods}.", methods=methods)]
-    if len(compared.models) > 2:
-        lines.append(say("P is adjusted for the number of pairs, by Holm's method."))
-    yield Paragraph(lines, "aside")
+    yield from listed(say("Notes"), [*dict.fromkeys(reasons), *items])
+    if methods := dict.fromkeys(pair.method for pair in compared.pairs if pair.method):
+        lines = [say("Tests: {methods}.", methods=joined(methods, "; "))]
+        if len(compared.models) > 2:
+            lines.append(say("P is adjusted for the number of pairs, by Holm's method."))
+        yield Paragraph(lines, "aside")
     yield from requirements(compared.requirements)
 
 
-def verdict(pairs: Sequence[Difference], first: Evaluation) -> Iterator[str]:
+def _verdict(pairs: Sequence[Difference], first: Evaluation) -> Iterator[str]:
     baseline, model = pairs[0].baseline, pairs[0].model
     for winner, loser in ((model, baseline), (baseline, model)):
         if won := [first.about[pair.metric].title for pair in pairs if pair.better == winner]:
@@ -117,7 +119,7 @@ def _differences(pairs: Sequence[Difference], compared: Compared) -> Grid:
         )
     header = [
         "",
-        *(shortened(name, 10) for name in names),
+        *shortened_apart(names, 10),
         say("change"),
         interval_heading(first.confidence_level),
         "P",
@@ -184,13 +186,9 @@ def column_sections(columns: Mapping[str, Array], heading: str) -> Iterator[Sect
     def cell(name: str, value: float) -> str:
         if name in (*CELLS, "rows", "positives"):
             return amount(value)
-        return (
-            "-"
-            if math.isnan(value)
-            else f"{value:.6g}"
-            if name == "thresholds"
-            else number(value, 3)
-        )
+        if math.isnan(value):
+            return "-"
+        return f"{value:.6g}" if name == "thresholds" else number(value, 3)
 
     rows = [
         list(map(cell, names, row))

@@ -1,8 +1,9 @@
 """What a page is made of, whatever it is printed as."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Literal, TypeAlias
 
 from fourfold.inference.estimates import Estimate
@@ -23,6 +24,15 @@ class Grid:
     align: str
     """For each column, "l" for text or "r" for numbers; "v" is the number that matters most."""
 
+    def without_empty_columns(self) -> "Grid":
+        kept = [any(column) for column in zip(*self.rows, strict=True)]
+        return Grid(
+            self.title,
+            self.header and list(compress(self.header, kept)),
+            [list(compress(row, kept)) for row in self.rows],
+            "".join(compress(self.align, kept)),
+        )
+
 
 @dataclass(frozen=True)
 class Bullets:
@@ -32,6 +42,11 @@ class Bullets:
 
 Section: TypeAlias = Paragraph | Grid | Bullets
 NO_BREAK_SPACE = "\u00a0"
+_LONGEST_LABEL = 60
+
+
+def listed(title: str, items: Sequence[str]) -> list[Section]:
+    return [Bullets(title, items)] if items else []
 
 
 def printable(text: str) -> str:
@@ -69,6 +84,11 @@ def amount(value: float) -> str:
     return say("{value:,.0f}", value=value) if is_whole else f"{value:.4g}"
 
 
+def percent(share: float) -> str:
+    """A few rows must not read as none, nor most as all."""
+    return "<0.1%" if 0 < share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
+
+
 def interval(low: float, high: float, digits: int = 4, sign: str = "") -> str:
     if math.isnan(low):
         return ""
@@ -89,3 +109,13 @@ def shortened(label: str, width: int = 24) -> str:
     if len(label) <= width:
         return label
     return f"{label[: (width - 2) // 2]}..{label[-((width - 1) // 2) :]}"
+
+
+def shortened_apart(labels: Iterable[str], width: int = 24) -> list[str]:
+    """Cut to that width, or to the least at which they can be told apart."""
+    labels = list(labels)
+    for tried in range(width, _LONGEST_LABEL):
+        short = [shortened(label, tried) for label in labels]
+        if len(set(short)) == len(set(labels)):
+            return short
+    return [shortened(label, _LONGEST_LABEL) for label in labels]

@@ -7,14 +7,7 @@ from fourfold.explanations.explanation import Explanation
 from fourfold.explanations.figures import figure
 from fourfold.inference.estimates import Estimate
 from fourfold.phrases import joined, say
-from fourfold.render.document import (
-    Bullets,
-    Grid,
-    Paragraph,
-    Section,
-    interval,
-    value_of,
-)
+from fourfold.render.document import Grid, Paragraph, Section, interval, listed, value_of
 
 
 def explanation_sections(explanation: Explanation) -> Iterator[Section]:
@@ -28,11 +21,9 @@ def explanation_sections(explanation: Explanation) -> Iterator[Section]:
         yield Grid(table.title, table.header, table.rows, "l".ljust(len(table.header), "r"))
     if working.remarks:
         yield Paragraph(working.remarks)
-    if working.steps:
-        yield Bullets(say("Steps"), list(_lines(explanation)))
-    if reading := [*_result(explanation), *explanation.reading]:
-        yield Bullets(say("How to read it"), reading)
-    yield Bullets(say("When it misleads"), explanation.pitfalls)
+    yield from listed(say("Steps"), list(_lines(explanation)))
+    yield from listed(say("How to read it"), [*_result(explanation), *explanation.reading])
+    yield from listed(say("When it misleads"), explanation.pitfalls)
 
 
 def _lines(explanation: Explanation) -> Iterator[str]:

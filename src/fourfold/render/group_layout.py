@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.analysis.groups import Groups
 from fourfold.phrases import joined, say
@@ -14,12 +16,19 @@ from fourfold.render.document import (
     interval,
     interval_heading,
     number,
-    shortened,
+    shortened_apart,
 )
 
-MOST_GROUPS_SHOWN = 30
+_MOST_GROUPS_SHOWN = 30
 _BESIDE = ("precision", "recall", "accuracy")
-FLAGS = {"one_class": say("one class"), "tiny": say("tiny")}
+_FLAGS = {"one_class": say("one class"), "tiny": say("tiny")}
+
+
+def group_names(found: Groups, width: int = 24) -> dict[int, str]:
+    """Of the groups that are shown, in their order."""
+    shown = found.order[:_MOST_GROUPS_SHOWN].tolist()
+    names = shortened_apart((", ".join(found.grouping.key(at).values()) for at in shown), width)
+    return dict(zip(shown, names, strict=True))
 
 
 def groups(evaluation: Evaluation) -> Iterator[Section]:
@@ -38,16 +47,16 @@ def groups(evaluation: Evaluation) -> Iterator[Section]:
 
     rows = [
         [
-            shortened(", ".join(found.grouping.key(group).values())),
+            name,
             amount(found.rows[group]),
             cell(lead, group),
             interval(found.metrics[lead].low[group], found.metrics[lead].high[group], 3),
             *(cell(key, group) for key in beside),
-            joined(FLAGS[flag] for flag in found.flags(group)),
+            joined(_FLAGS[flag] for flag in found.flags(group)),
         ]
-        for group in found.order[:MOST_GROUPS_SHOWN].tolist()
+        for group, name in group_names(found).items()
     ]
-    titles = [column_title(key) for key in (lead, *beside)]
+    titles = [column_title(key, evaluation) for key in (lead, *beside)]
     header = [say("group"), say("rows"), titles[0], interval_heading(level), *titles[1:], ""]
     columns = joined(found.grouping.values)
     heading = (
@@ -55,8 +64,9 @@ def groups(evaluation: Evaluation) -> Iterator[Section]:
         if found.by_name
         else say("By {columns}, worst first", columns=columns)
     )
-    yield Grid(heading, header, rows, "lrvr" + "r" * len(beside) + "l")
-    yield Paragraph(list(_legend(found, [lead, *beside], level)), "aside")
+    yield Grid(heading, header, rows, "lrvr" + "r" * len(beside) + "l").without_empty_columns()
+    if legend := list(_legend(found, [lead, *beside], level)):
+        yield Paragraph(legend, "aside")
 
 
 def _legend(found: Groups, keys: list[str], level: float) -> Iterator[str]:
@@ -66,7 +76,7 @@ def _legend(found: Groups, keys: list[str], level: float) -> Iterator[str]:
             "* differs from the other groups, even allowing for all {count:,} being tested.",
             count=count,
         )
-    else:
+    elif any(np.isfinite(found.p_adjusted[key]).any() for key in keys):
         yield say("No group differs here from the others by more than chance can explain.")
-    if count > MOST_GROUPS_SHOWN:
+    if count > _MOST_GROUPS_SHOWN:
         yield say("JSON and CSV have all {count:,} groups.", count=count)

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.analysis.rules import Requirement
+from fourfold.explanations.figures import of_hundred
 from fourfold.explanations.findings import findings_on
 from fourfold.explanations.notes import caveats_on
 from fourfold.phrases import joined, say, say_count, some_of
 from fourfold.render import class_layout, group_layout
 from fourfold.render.document import (
-    Bullets,
     Grid,
     Paragraph,
     Section,
     interval,
     interval_heading,
+    listed,
     number,
-    shortened,
+    shortened_apart,
     value_of,
 )
 
@@ -42,6 +44,12 @@ _FOLLOWING = (
     *("detection_prevalence", "mcnemar_p_value", "pr_auc", "ks", "gini", "youden_j"),
     *("roc_auc_ovo", "kappa_quadratic"),
 )
+_CALIBRATION = {
+    "slope": "calibration_slope",
+    "intercept": "calibration_intercept",
+    "ratio": "oe_ratio",
+    "ece": "ece",
+}
 _MOST_GRADES = 10
 _ROLES = {
     "y_true": say("truth"),
@@ -54,24 +62,44 @@ _ROLES = {
 }
 
 
-def report_sections(evaluation: Evaluation) -> Iterator[Section]:
-    yield Paragraph([title(evaluation), *_context(evaluation)])
-    leading = _leading(evaluation)
-    if leading:
-        yield _headlines(evaluation, leading)
-    yield from class_layout.confusion(evaluation)
+class ReportParts(NamedTuple):
+    """Text has them in this order, and the page arranges them in its own."""
+
+    context: Paragraph
+    headlines: list[Section]
+    details: list[Section]
+    groups: list[Section]
+    mistakes: list[Section]
+    notes: list[Section]
+    findings: list[str]
+    requirements: list[Section]
+
+
+def report_parts(evaluation: Evaluation) -> ReportParts:
+    leading, details = _leading(evaluation), list(class_layout.confusion(evaluation))
     if evaluation.schema.positive is None:
-        yield from class_layout.per_class(evaluation)
+        details += class_layout.per_class(evaluation)
     if evaluation.is_default:
-        yield from _following(evaluation, leading)
-    yield from group_layout.groups(evaluation)
-    yield from class_layout.mistakes(evaluation)
-    if items := [*_reasons(evaluation, leading), *(note.text for note in caveats_on(evaluation))]:
-        yield Bullets(say("Notes"), items)
-    yield from _methods(evaluation, leading)
-    if findings := findings_on(evaluation):
-        yield Bullets(say("Findings"), [finding.text for finding in findings])
-    yield from requirements(evaluation.requirements)
+        details += _following(evaluation, leading)
+    notes = [*_reasons(evaluation, leading), *(note.text for note in caveats_on(evaluation))]
+    return ReportParts(
+        Paragraph([title(evaluation), *_context(evaluation)]),
+        [_headlines(evaluation, leading)] if leading else [],
+        details,
+        list(group_layout.groups(evaluation)),
+        list(class_layout.mistakes(evaluation)),
+        [*listed(say("Notes"), notes), *_methods(evaluation, leading)],
+        [finding.text for finding in findings_on(evaluation)],
+        list(requirements(evaluation.requirements)),
+    )
+
+
+def report_sections(evaluation: Evaluation) -> list[Section]:
+    parts = report_parts(evaluation)
+    return [
+        *(parts.context, *parts.headlines, *parts.details, *parts.groups, *parts.mistakes),
+        *(*parts.notes, *listed(say("Findings"), parts.findings), *parts.requirements),
+    ]
 
 
 def title(evaluation: Evaluation) -> str:
@@ -85,13 +113,14 @@ def title(evaluation: Evaluation) -> str:
         return say_count(
             "{rows}, {count:,} class.", "{rows}, {count:,} classes.", schema.size, rows=rows
         )
+    names, share = schema.classes.names, weights[schema.positive] / weights.sum()
+    positive, negative = shortened_apart([names[schema.positive], names[1 - schema.positive]])
     return say(
-        "{rows}. The positive class is '{positive}' ({share:.3g}%), and the negative one "
-        "'{negative}'.",
+        "{rows}. The positive class is '{positive}' ({share}%), and the negative one '{negative}'.",
         rows=rows,
-        positive=shortened(schema.classes.names[schema.positive]),
-        negative=shortened(schema.classes.names[1 - schema.positive]),
-        share=100 * weights[schema.positive] / weights.sum(),
+        positive=positive,
+        negative=negative,
+        share=of_hundred(share) if share > 0.99 else f"{100 * share:.3g}",
     )
 
 
@@ -139,13 +168,7 @@ def _headlines(evaluation: Evaluation, keys: Sequence[str]) -> Grid:
         for about, estimate in [(evaluation.about[key], evaluation.metrics[key])]
     ]
     header = ["", say("value"), interval_heading(evaluation.confidence_level), say("no skill")]
-    columns = [place for place in range(4) if any(row[place] for row in rows)]
-    return Grid(
-        None,
-        [header[at] for at in columns],
-        [[row[at] for at in columns] for row in rows],
-        "".join("lvrr"[at] for at in columns),
-    )
+    return Grid(None, header, rows, "lvrr").without_empty_columns()
 
 
 def _following_keys(evaluation: Evaluation) -> list[str]:
@@ -172,15 +195,7 @@ def _following(evaluation: Evaluation, leading: Sequence[str]) -> Iterator[Secti
 
 
 def _calibration(evaluation: Evaluation) -> str:
-    values = {
-        name: number(evaluation.metrics[key].value, 3)
-        for name, key in (
-            ("slope", "calibration_slope"),
-            ("intercept", "calibration_intercept"),
-            ("ratio", "oe_ratio"),
-            ("ece", "ece"),
-        )
-    }
+    values = {name: number(evaluation.metrics[key].value, 3) for name, key in _CALIBRATION.items()}
     figures = say("slope {slope}, intercept {intercept}, O/E {ratio}, ECE {ece}", **values)
     if evaluation.schema.positive is None:
         return say("Calibration of the top label: {figures}.", figures=figures)
@@ -189,7 +204,7 @@ def _calibration(evaluation: Evaluation) -> str:
 
 def _reasons(evaluation: Evaluation, leading: Sequence[str]) -> Iterator[str]:
     titles: dict[str, list[str]] = {}
-    shown = {*leading, *_following_keys(evaluation), "calibration_slope"}
+    shown = {*leading, *_following_keys(evaluation), *_CALIBRATION.values()}
     for key, estimate in evaluation.metrics.items():
         if estimate.reason and key in shown and not (key == "log_loss" and estimate.value > 0):
             titles.setdefault(estimate.reason, []).append(evaluation.about[key].title)

@@ -1,4 +1,4 @@
-"""What the page says of one model: the text report's sections, sorted into the page's parts."""
+"""What the page says of one model beyond the text report: key figures, steps and a slider."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,25 +7,15 @@ from typing import NamedTuple
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.analysis.subjects import Model
 from fourfold.explanations.explain import explain_metric
-from fourfold.explanations.findings import findings_on
 from fourfold.phrases import say
-from fourfold.render import group_layout
-from fourfold.render.document import (
-    Bullets,
-    Paragraph,
-    Section,
-    interval,
-    interval_heading,
-    number,
-    value_of,
-)
+from fourfold.render.document import Section, interval, interval_heading, number, value_of
 from fourfold.render.explanation_layout import explanation_sections
 from fourfold.render.html.slider import Slider, slider_of
-from fourfold.render.report_layout import report_sections, requirements
+from fourfold.render.report_layout import ReportParts, report_parts
 
 _KEY_FIGURES = (
     *("roc_auc", "roc_auc_macro", "accuracy", "exact_match", "precision", "recall", "f1_macro"),
-    *("mcc", "average_precision", "f1_micro", "hamming_loss"),
+    *("mcc", "average_precision", "balanced_accuracy", "f1_micro", "hamming_loss"),
 )
 _MOST_KEY_FIGURES = 4
 
@@ -41,14 +31,10 @@ class Figure(NamedTuple):
 @dataclass(frozen=True)
 class Content:
     name: str
-    context: Section
+    parts: ReportParts
+    meets_requirements: bool
     interval_heading: str
     key_figures: list[Figure]
-    findings: list[str]
-    requirements: list[Section]
-    tables: list[Section]
-    notes: list[Section]
-    groups: list[Section]
     slider: Slider | None
     steps: list[tuple[Figure, list[Section]]]
 
@@ -59,41 +45,17 @@ class Content:
 
 def content_of(name: str, model: Model, lang: str) -> Content:
     evaluation = model.evaluation
-    context, *sections = report_sections(evaluation)
-    findings = [finding.text for finding in findings_on(evaluation)]
-    rules, groups = (
-        list(requirements(evaluation.requirements)),
-        list(group_layout.groups(evaluation)),
-    )
-    rest = [
-        each
-        for each in sections
-        if each not in (*rules, *groups) and getattr(each, "items", None) != findings
-    ]
-    notes = [
-        each for each in rest if isinstance(each, Bullets) or (_is_aside(each) and each is rest[-1])
-    ]
     preferred = [key for key in _KEY_FIGURES if key in evaluation.metrics and evaluation.is_default]
+    key_figures = (preferred or [*evaluation.metrics])[:_MOST_KEY_FIGURES]
     return Content(
         name,
-        context,
+        report_parts(evaluation),
+        all(each.met for each in evaluation.requirements),
         interval_heading(evaluation.confidence_level),
-        [
-            _figure(key, evaluation)
-            for key in (preferred or [*evaluation.metrics])[:_MOST_KEY_FIGURES]
-        ],
-        findings,
-        rules,
-        [each for each in rest if each not in notes],
-        notes,
-        groups,
+        [_figure(key, evaluation) for key in key_figures],
         slider_of(model, lang),
         list(_steps(model)),
     )
-
-
-def _is_aside(section: Section) -> bool:
-    return isinstance(section, Paragraph) and section.tone == "aside"
 
 
 def _figure(key: str, evaluation: Evaluation) -> Figure:

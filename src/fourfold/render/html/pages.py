@@ -46,11 +46,14 @@ _PLOTS = {
 }
 _OF_A_THRESHOLD = ("thresholds", "decision")
 """Left out where the largest score wins, and no threshold decides."""
+_SMALL_MATRIX = 8
+"""The numbers of more classes could not be read at the width of the other plots."""
 
 
 class Plot(NamedTuple):
     svg_base64: str
     caption: str
+    is_large: bool
 
 
 @cache
@@ -84,7 +87,11 @@ def _plots(models: Models, lang: str) -> dict[str, Plot]:
             svg = picture_for_page(partial(draw, kind, models=models), lang)
         except InputError:
             continue
-        plots[kind] = Plot(b64encode(svg).decode(), caption)
+        plots[kind] = Plot(
+            b64encode(svg).decode(),
+            caption,
+            kind == "confusion" and first.schema.size > _SMALL_MATRIX,
+        )
     return plots
 
 

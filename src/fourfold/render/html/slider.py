@@ -7,8 +7,8 @@ from fourfold.analysis.stops import STOP_METRICS, figures_at, round_steps, slide
 from fourfold.analysis.subjects import Model, subjects_of
 from fourfold.errors import InputError
 from fourfold.phrases import say
-from fourfold.render.class_layout import column_title
-from fourfold.render.document import Grid, amount, number, shortened
+from fourfold.render.class_layout import SHORT_TITLES, sides
+from fourfold.render.document import Grid, amount, number
 from fourfold.render.translation import translate
 from fourfold.summaries.counts import CELLS
 
@@ -49,9 +49,6 @@ def slider_of(model: Model, lang: str) -> Slider | None:
     start = len(stops) // 2 if own is None else stops.index(own)
     coarse = set(round_steps(span_of(subject.ranking), _PRINTED_ROWS).tolist())
     printed = [at for at, stop in enumerate(stops) if stop in coarse]
-    labels = [
-        shortened(schema.classes.names[at], 14) for at in (schema.positive, 1 - schema.positive)
-    ]
     return Slider(
         texts,
         {
@@ -60,15 +57,18 @@ def slider_of(model: Model, lang: str) -> Slider | None:
         },
         start,
         dict(titles),
-        [say("truth {label}", label=label) for label in labels],
-        [say("predicted {label}", label=label) for label in labels],
+        *sides(schema.classes.names, schema.positive),
         _table(texts, sorted({start, *printed})),
     )
 
 
 def _table(texts: dict[str, list[str]], shown: list[int]) -> Grid:
     names = ("threshold", *CELLS, *_PRINTED_METRICS)
-    header = [say("Threshold"), *map(str.upper, CELLS), *map(column_title, _PRINTED_METRICS)]
+    header = [
+        say("Threshold"),
+        *map(str.upper, CELLS),
+        *map(SHORT_TITLES.__getitem__, _PRINTED_METRICS),
+    ]
     return Grid(
         None,
         header,

@@ -1,5 +1,6 @@
 """Axes that take phrases and users' labels, and the look that all plots share."""
 
+import math
 from textwrap import fill
 from typing import Any
 
@@ -19,8 +20,9 @@ DASHES: tuple[Any, ...] = (
 )
 GUIDE: dict[str, Any] = {"color": "#767676", "linewidth": 1, "linestyle": (0, (3, 3)), "zorder": 1}
 WIDTH, HEIGHT = 4.6, 4.2
-CHARACTER = 0.07
+CHARACTER = 0.08
 """The width of one in small text. Like the sizes above, it is in inches."""
+_MARGINS = 0.8
 _LEGEND_LINE_HEIGHT = 0.19
 _FITS_IN_TWO_COLUMNS = 17
 _OURS = "fourfold"
@@ -106,21 +108,23 @@ class Canvas:
         handles, labels = [entries[entry] for entry in order], [label for label, _ in order]
         if not labels:
             return
-        place: dict[str, Any] = {"loc": "best", "edgecolor": "none"}
-        if self._is_ours:
-            below = ScaledTranslation(0, -0.55, self.ax.figure.dpi_scale_trans)
-            place = {
-                "loc": "upper left",
-                "bbox_to_anchor": (0, 0),
-                "bbox_transform": self.ax.transAxes + below,
-                "frameon": False,
-                "borderaxespad": 0,
-                "borderpad": 0,
-            }
-            lines = sum(len(label.splitlines()) for label in labels)
-            if max(map(len, labels)) <= _FITS_IN_TWO_COLUMNS:
-                place["ncols"], lines = 2, (lines + 1) // 2
-            self.resize(
-                self.ax.figure.bbox.width / self.ax.figure.dpi, height + _LEGEND_LINE_HEIGHT * lines
-            )
-        self.ax.legend(handles, labels, fontsize=9, handlelength=2.4, **place)
+        look: dict[str, Any] = {"fontsize": 9, "handlelength": 2.4}
+        if not self._is_ours:
+            self.ax.legend(handles, labels, loc="best", edgecolor="none", **look)
+            return
+        figure, columns = self.ax.figure, 1 + (max(map(len, labels)) <= _FITS_IN_TWO_COLUMNS)
+        legend = self.ax.legend(
+            handles,
+            labels,
+            loc="upper left",
+            bbox_to_anchor=(0, 0),
+            bbox_transform=self.ax.transAxes + ScaledTranslation(0, -0.55, figure.dpi_scale_trans),
+            frameon=False,
+            borderaxespad=0,
+            borderpad=0,
+            ncols=columns,
+            **look,
+        )
+        lines = math.ceil(sum(len(label.splitlines()) for label in labels) / columns)
+        width = max(figure.bbox.width, legend.get_window_extent().width + _MARGINS * figure.dpi)
+        self.resize(width / figure.dpi, height + _LEGEND_LINE_HEIGHT * lines)

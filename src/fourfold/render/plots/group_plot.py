@@ -9,7 +9,7 @@ from fourfold.errors import InputError
 from fourfold.metrics.catalog import find, require_headline
 from fourfold.phrases import joined, say
 from fourfold.render.document import amount, interval_heading, number, shortened
-from fourfold.render.group_layout import MOST_GROUPS_SHOWN
+from fourfold.render.group_layout import group_names
 from fourfold.render.plots.canvas import CHARACTER, COLOURS, GUIDE, WIDTH, Canvas
 
 _ROW_HEIGHT = 0.26
@@ -20,7 +20,8 @@ def groups(canvas: Canvas, evaluation: Evaluation, name: str | None, basis: list
     if found is None:
         raise InputError("This plot needs groups. Name their column with `by`.")
     key = found.lead if name is None else _key_of(name, evaluation)
-    shown, values = found.order[:MOST_GROUPS_SHOWN], found.metrics[key]
+    names, values = group_names(found, 20), found.metrics[key]
+    shown = list(names)
     places, differs = np.arange(len(shown)), found.differs(key, level)[shown]
     value, low, high = (column[shown] for column in (values.value, values.low, values.high))
     for chosen, colour, marker, label in (
@@ -47,12 +48,8 @@ def groups(canvas: Canvas, evaluation: Evaluation, name: str | None, basis: list
             overall, label=canvas.words(say("all rows: {value}", value=number(overall, 3))), **GUIDE
         )
     labels = [
-        say(
-            "{group} ({rows})",
-            group=shortened(", ".join(found.grouping.key(at).values()), 20),
-            rows=amount(found.rows[at]),
-        )
-        for at in shown.tolist()
+        say("{group} ({rows})", group=name, rows=amount(found.rows[at]))
+        for at, name in names.items()
     ]
     ax.set_yticks(places, [canvas.words(label) for label in labels])
     ax.set_ylim(len(shown) - 0.4, -0.6)

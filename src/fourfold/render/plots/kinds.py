@@ -1,6 +1,7 @@
 """Each kind of plot: what it needs, where its numbers come from, and what draws them."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fourfold.analysis import series
@@ -11,9 +12,11 @@ from fourfold.analysis.subjects import Models, Subject, of_class, subjects_of
 from fourfold.errors import InputError
 from fourfold.metrics.metric import Needs
 from fourfold.phrases import Phrase, joined, say
-from fourfold.render.document import shortened
+from fourfold.render.document import shortened, shortened_apart
 from fourfold.render.plots import group_plot, matrix_plot, ranking_plots, score_plots
 from fourfold.render.plots.canvas import Canvas
+
+_NAME_WIDTH = 20
 
 
 class LinePlot(NamedTuple):
@@ -52,7 +55,14 @@ def draw(
         plot = LINE_PLOTS[kind]
         subjects, about = subjects_of(models, plot.needs, classes, top_label=kind == "calibration")
         span = series.common_span(subjects)
-        plot.draw(canvas, [plot.numbers(subject, span) for subject in subjects])
+        names = shortened_apart((subject.name for subject in subjects), _NAME_WIDTH)
+        plot.draw(
+            canvas,
+            [
+                plot.numbers(replace(subject, name=name), span)
+                for subject, name in zip(subjects, names, strict=True)
+            ],
+        )
         canvas.title(plot.title, joined([about, *_reweighting(subjects[0].evaluation)]))
         return
     if classes:
@@ -86,6 +96,7 @@ def draw_curve(
     kind: str, canvas: Canvas, columns: Columns, name: str, title: str, positive: str | None
 ) -> None:
     """A curve that has been worked out already, at any length."""
+    name = shortened(name, _NAME_WIDTH)
     if not name and kind != "thresholds":  # Curves of several classes may share the axes.
         name = "" if positive is None else say("class '{label}'", label=shortened(positive, 12))
     drawer = score_plots.calibration_bins if kind == "calibration_bins" else LINE_PLOTS[kind].draw

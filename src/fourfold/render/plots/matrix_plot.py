@@ -7,7 +7,7 @@ import numpy as np
 from fourfold.analysis.heat import Heat, heat_of
 from fourfold.analysis.subjects import of_class
 from fourfold.phrases import joined, say
-from fourfold.render.document import amount, shortened
+from fourfold.render.document import amount, percent, shortened, shortened_apart
 from fourfold.render.plots.canvas import CHARACTER, HEIGHT, WIDTH, Canvas
 from fourfold.summaries.confusion_table import ConfusionTable
 
@@ -24,9 +24,7 @@ def confusion(
     basis: Sequence[str] = (),
 ) -> None:
     ax, heat = canvas.ax, heat_of(table, positive)
-    size, labels = len(heat.classes), [shortened(names[at], 16) for at in heat.classes]
-    if len(set(labels)) < size:
-        labels = [shortened(names[at], 50) for at in heat.classes]
+    size, labels = len(heat.classes), shortened_apart((names[at] for at in heat.classes), 16)
     edges = np.arange(size + 1) - 0.5
     ax.pcolormesh(
         edges, edges, heat.shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white", linewidth=1.5
@@ -58,13 +56,11 @@ def confusion(
 def _write_cells(canvas: Canvas, heat: Heat, is_binary: bool) -> None:
     size = len(heat.classes)
     for (row, column), count in np.ndenumerate(heat.counts):
-        share = heat.shares[row, column]
+        share = float(heat.shares[row, column])
         lines = [_CELL_NAMES[row][column]] if is_binary else []
         lines.append(canvas.words(amount(count)))
         if size <= _MOST_WITH_SHARES and count:
-            lines.append(
-                "<0.1%" if share < 0.001 else ">99.9%" if 0.999 < share < 1 else f"{share:.1%}"
-            )
+            lines.append(percent(share))
         if count or size <= _MOST_WITH_SHARES:
             canvas.ax.text(
                 column,

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.analysis.series import Series
 from fourfold.phrases import joined, say
-from fourfold.render.document import interval, number, shortened
+from fourfold.render.document import interval, number
 from fourfold.render.plots.canvas import GUIDE, Canvas
 
 UNIT = (-0.015, 1.015)
@@ -16,7 +16,7 @@ _MOST_BANDS = 3
 
 
 def _label(series: Series, area_name: str) -> str:
-    parts, area = [shortened(series.name, 20)] if series.name else [], series.area
+    parts, area = [series.name] if series.name else [], series.area
     if area is not None:
         limits = (
             []

@@ -8,19 +8,18 @@ from matplotlib.ticker import FuncFormatter
 from fourfold.analysis.series import Series
 from fourfold.metrics.catalog import CATALOG
 from fourfold.phrases import joined, say
-from fourfold.render.document import shortened
-from fourfold.render.plots.canvas import DASHES, GUIDE, Canvas
+from fourfold.render.plots.canvas import CHARACTER, DASHES, GUIDE, HEIGHT, WIDTH, Canvas
 from fourfold.render.plots.ranking_plots import UNIT, threshold_label
 
 _ZOOM_BELOW = 0.25
 
 
 def _name(canvas: Canvas, series: Series) -> str:
-    return canvas.words(shortened(series.name) or say("model"))
+    return canvas.words(series.name or say("model"))
 
 
 def _named(series: Series, what: str) -> str:
-    return joined([shortened(series.name, 20), what], ": ") if series.name else what
+    return joined([series.name, what], ": ") if series.name else what
 
 
 def _finish_calibration(canvas: Canvas) -> None:
@@ -149,6 +148,7 @@ def scores(canvas: Canvas, lines: Sequence[Series]) -> None:
         ax.set_yticks(
             range(len(lines)), [_name(canvas, series) for series in reversed(lines)], va="bottom"
         )
+        canvas.resize(WIDTH + CHARACTER * max(len(series.name) for series in lines), HEIGHT)
     else:
         ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     canvas.legend()
