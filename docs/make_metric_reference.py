@@ -17,8 +17,8 @@ its other names work too. `fourfold explain KEY` works it out step by step, and
 [Choosing and reading metrics](choosing-metrics.md) helps to pick one.
 
 TP, FP, FN and TN are the true and false positives and negatives, and N is their sum. A flagged row
-is one that is predicted positive. Logarithms are natural. Formulas are for two classes, and titles
-and ranges for the default settings.
+is one that is predicted positive. Logarithms are natural. Formulas and ranges are for two
+classes and the default settings. With more classes, the Brier score and its miscalibration reach 2.
 
 This page is written by `python docs/make_metric_reference.py`."""
 OPERATING_POINTS = """\

@@ -25,7 +25,7 @@ FITTED = {"calibration_intercept", "calibration_slope"}
 FUNCTIONS = {
     "sqrt": math.sqrt,
     "binomial_tail": lambda hits, rows, rate: stats.binom.sf(hits - 1, rows, rate),
-    "chi2_tail": lambda statistic: stats.chi2.sf(statistic, 1),
+    "chi2_tail": lambda statistic, freedom=1: stats.chi2.sf(statistic, freedom),
 }
 
 
@@ -142,6 +142,41 @@ def test_every_key_of_an_awkward_report_is_explained(arguments):
     check_report(report)
     for key in report._evaluation.about:
         assert report.explain(key).to_json()
+
+
+THREE = {"y_true": [*"aaaaabbbccc"], "y_pred": [*"abbbcacbbbc"]}
+SHARES = {"y_true": [0, 0, 1, 2], "y_score": [[0.5, 0.3, 0.2]] * 4}
+MULTILABEL = {
+    "y_true": [[1, 1, 0], [0, 1, 0], [1, 0, 1]],
+    "y_pred": [[1, 1, 0], [0, 0, 0], [0, 1, 1]],
+}
+
+
+@pytest.mark.parametrize(
+    ("key", "arguments", "arithmetic"),
+    [
+        (
+            "mcnemar_p_value",
+            THREE,
+            ["chi2_tail((3 - 1)^2 / (3 + 1) + (1 - 0)^2 / (1 + 0) + (1 - 2)^2 / (1 + 2); 3)"],
+        ),
+        ("brier_uncertainty", SHARES, ["(2 x 2 + 1 x 1 + 1 x 1) / 4^2", "1 - 0.375"]),
+        ("exact_match", MULTILABEL, ["1 / 3"]),
+        ("hamming_loss", MULTILABEL, ["3 / (3 x 3)"]),
+        ("hamming_loss", MULTILABEL | {"frequency": [1, 5, 2]}, ["9 / (8 x 3)"]),
+        ("hamming_loss", MULTILABEL | {"sample_weight": [1, 0.5, 2]}, []),
+        ("f1_micro", MULTILABEL, ["2 x 0.75 x 0.6 / (0.75 + 0.6)"]),
+    ],
+)
+def test_steps_beyond_two_classes(key, arguments, arithmetic):
+    found = ff.evaluate(**arguments).explain(key)
+    assert [step.arithmetic for step in found.steps] == arithmetic
+    assert check_lines(found._explanation) == len(arithmetic)
+
+
+def test_the_brier_score_of_two_classes_runs_to_one():
+    assert "from 0 to 1," in str(ff.explain("brier", [0, 1], [0.2, 0.7]))
+    assert "from 0 to 2," in str(ff.explain("brier", **SHARES))
 
 
 def test_without_a_summary_the_value_and_the_words_remain(paths):

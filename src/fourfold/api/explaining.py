@@ -124,20 +124,15 @@ def _on_counts(
 ) -> Explained:
     if len(counts) < 4:
         raise InputError("Give all four of `tp`, `fp`, `fn` and `tn`.")
-    if not is_confusion(name) and (
-        not _is_in_catalog(name) or find(name, settings).needs != "labels"
-    ):
+    metric = find(name, settings) if _is_in_catalog(name) else None
+    if not (is_confusion(name) or (metric and metric.needs == "labels")):
         raise InputError(
             f"{name!r} does not follow from four counts. Give the predictions, or nothing for an "
             "example."
         )
     # Net benefit takes a threshold as its trade-off, though the counts are made already.
     trade_off = {}
-    if (
-        "threshold" in settings
-        and not is_confusion(name)
-        and "threshold" in find(name, settings).settings
-    ):
+    if metric and "threshold" in metric.settings.keys() & settings.keys():
         trade_off = {"threshold": settings.pop("threshold")}
     report = Confusion.from_counts(**counts).report(metrics=["accuracy"], **settings)
     return replace(report, _settings=settings | trade_off).explain(name, lang=lang)

@@ -7,7 +7,7 @@ from fourfold.analysis.evaluation import Evaluation
 from fourfold.explanations.findings import RARE, findings_on
 from fourfold.explanations.note import Note
 from fourfold.explanations.recommendations import Reason, next_steps, to_distrust, to_lead_with
-from fourfold.explanations.situation import Situation
+from fourfold.explanations.situation import Need, Situation
 from fourfold.inference.estimates import Estimate
 from fourfold.metrics.catalog import CATALOG, find
 
@@ -64,15 +64,12 @@ def guidance_for(situation: Situation, evaluation: Evaluation | None) -> Guidanc
 def _with_facts(situation: Situation, evaluation: Evaluation) -> Situation:
     schema, weights = evaluation.schema, evaluation.class_weights.weight
     shares = weights[weights > 0] / weights.sum()
+    scored: Need = "ranking" if schema.scale else "labels"
     situation = replace(
         situation,
         # Against an even split, as RARE is against a half.
         is_imbalanced=bool(len(shares) and shares.min() * len(shares) < 2 * RARE),
-        available="probabilities"
-        if schema.has_probabilities
-        else "ranking"
-        if schema.scale
-        else "labels",
+        available="probabilities" if schema.has_probabilities else scored,
     )
     # Whoever weighs false alarms against misses has labels in mind.
     if situation.is_need_assumed and situation.available and not situation.costlier:

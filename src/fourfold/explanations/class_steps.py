@@ -1,6 +1,7 @@
 """Working that goes class by class: averages, mean losses, and the confusion matrix."""
 
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -68,16 +69,37 @@ def mean_step(name: str, values: Array, weights: Array, value: float) -> list[St
     return [Step(name, None, filled(template, total=total, weight=figure(weights.sum())), value)]
 
 
-def _tables_of_many(table: ConfusionTable, names: Sequence[str]) -> Iterator[Table]:
-    def rows(cells: Array) -> list[list[str]]:
-        return [[name, *map(figure, row)] for name, row in zip(names, cells, strict=False)]
+def _named_rows(names: Sequence[str], cells: Array) -> list[list[str]]:
+    return [[name, *map(figure, row)] for name, row in zip(names, cells, strict=False)]
 
+
+def _matrix(table: ConfusionTable, names: Sequence[str]) -> Table:
+    title = say("Confusion matrix: truth in rows, predicted in columns")
+    return Table(title, ["", *names], _named_rows(names, table.dense(table.weights.weight)))
+
+
+def _tables_of_many(table: ConfusionTable, names: Sequence[str]) -> Iterator[Table]:
     if table.size <= _WIDEST_MATRIX:
-        title = say("Confusion matrix: truth in rows, predicted in columns")
-        yield Table(title, ["", *names], rows(table.dense(table.weights.weight)))
+        yield _matrix(table, names)
     header = [say("class"), "TP", "FP", "FN", "TN"]
     cells = np.transpose(table.counts.cells)[:_MOST_CLASSES]
-    yield Table(say("Each class against the rest"), header, rows(cells))
+    yield Table(say("Each class against the rest"), header, _named_rows(names, cells))
+
+
+def symmetry_working(
+    name: str, table: ConfusionTable, names: Sequence[str], value: float
+) -> Working:
+    """Bowker's form of McNemar's test, for more than two classes."""
+    if table.size > _WIDEST_MATRIX:
+        return Working()
+    cells = table.dense(table.weights.weight)
+    terms = [
+        filled("({a} - {b})^2 / ({a} + {b})", a=figure(cells[i, j]), b=figure(cells[j, i]))
+        for i, j in combinations(range(table.size), 2)
+    ]
+    arithmetic = filled("chi2_tail({total}; {pairs})", total=joined(terms, " + "), pairs=len(terms))
+    remark = say("Each pair of opposite cells adds one term, and one degree of freedom.")
+    return Working([Step(name, None, arithmetic, value)], [_matrix(table, names)], [remark])
 
 
 def confusion_working(table: ConfusionTable, names: Sequence[str], positive: int | None) -> Working:

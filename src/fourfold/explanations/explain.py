@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from fourfold.analysis.evaluation import Evaluation
-from fourfold.explanations import class_steps, reading
+from fourfold.explanations import class_steps, multilabel_steps, reading
 from fourfold.explanations.explanation import Explanation, Working
 from fourfold.explanations.label_steps import formula_of
 from fourfold.explanations.score_words import AT_A_THRESHOLD, AVERAGE_WORDS
@@ -20,7 +20,7 @@ from fourfold.metrics.table_metrics import TableMetric
 from fourfold.phrases import joined, say, say_count
 from fourfold.summaries.summary import Summary
 
-WITHOUT_METRIC = ("confusion", "exact_match", "hamming_loss")
+_WITHOUT_METRIC = ("confusion", "exact_match", "hamming_loss")
 """What can be explained, though the catalog does not hold it."""
 
 
@@ -28,7 +28,7 @@ def explain_metric(
     key: str, evaluation: Evaluation, summary: Summary | None, *, with_rows: bool = False
 ) -> Explanation:
     """`key` is "confusion" or any key of the evaluation. Single rows show only `with_rows`."""
-    if key in WITHOUT_METRIC:
+    if key in _WITHOUT_METRIC:
         return _without_metric(key, evaluation)
     about, estimate, schema = evaluation.about[key], evaluation.metrics.get(key), evaluation.schema
     is_per_row = key.endswith("_samples")
@@ -52,7 +52,7 @@ def explain_metric(
         evaluation.confidence_level,
         [
             *(reading.in_plain_words(words, estimate) if estimate else ()),
-            reading.range_of(metric),
+            reading.range_of(metric, schema.size),
             *reading.without_skill(metric, about.without_skill),
         ],
         [words.misleads, *words.mix_ups],
@@ -106,7 +106,9 @@ def _class_by_class(metric: Metric, evaluation: Evaluation) -> Working:
 def _without_metric(key: str, evaluation: Evaluation) -> Explanation:
     words, estimate, schema = reading.WORDS[key], evaluation.metrics.get(key), evaluation.schema
     working = Working()
-    if evaluation.table is not None:
+    if key != "confusion":
+        working = multilabel_steps.whole_working(key, evaluation)
+    elif evaluation.table is not None:
         working = class_steps.confusion_working(
             evaluation.table, schema.classes.names, schema.positive
         )

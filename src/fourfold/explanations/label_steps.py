@@ -1,6 +1,7 @@
 """The working of the metrics of labels, from the templates that they declare."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from fourfold.explanations.explanation import (
     Step,
@@ -16,7 +17,12 @@ from fourfold.inputs.rows import Schema
 from fourfold.metrics.catalog import CATALOG
 from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.operating_points import LabelMetric, label_values
-from fourfold.metrics.table_metrics import OrdinalKappa, TableMetric, named_sums
+from fourfold.metrics.table_metrics import (
+    OrdinalKappa,
+    TableMetric,
+    named_sums,
+    no_information_rate,
+)
 from fourfold.numeric import Array
 from fourfold.phrases import joined, say
 from fourfold.summaries.confusion_table import ConfusionTable, two_by_two
@@ -41,6 +47,11 @@ SYMBOLS: dict[str, str] = {
     "chance": say("chance agreement"),
     "true_squares": say("sum of squared true shares"),
     "predicted_squares": say("sum of squared predicted shares"),
+}
+_SUMS_OF_PRODUCTS = {
+    "chance": attrgetter("positives", "flagged"),
+    "true_squares": attrgetter("positives", "positives"),
+    "predicted_squares": attrgetter("flagged", "flagged"),
 }
 
 
@@ -84,8 +95,8 @@ def table_steps(metric: TableMetric, counts: Counts, positive: int | None, name:
         if isinstance(part := CATALOG.get(key), TableMetric):
             steps += table_steps(part, counts, positive, SYMBOLS[key])
             values[key] = steps[-1].value
-        elif key == "chance":
-            steps += _chance_step(counts, values)
+        elif key in _SUMS_OF_PRODUCTS:
+            steps += share_products_step(key, *_SUMS_OF_PRODUCTS[key](counts), values[key])
     return [*steps, worked(name, template, metric.formula(counts), **terms_of(values))]
 
 
@@ -94,15 +105,15 @@ def sum_of_products(first: Array, second: Array) -> str:
     return joined((joined(map(figure, pair), " x ") for pair in pairs), " + ")
 
 
-def _chance_step(counts: Counts, sums: Mapping[str, float]) -> Iterator[Step]:
-    if len(counts.tp) <= MOST_TERMS:
-        products = sum_of_products(counts.positives, counts.flagged)
-        yield Step(
-            SYMBOLS["chance"],
-            say("the sum of true rows x predicted rows over the classes / N^2"),
-            filled("({products}) / {n}^2", products=products, n=figure(sums["n"])),
-            float(sums["chance"]),
-        )
+def share_products_step(key: str, first: Array, second: Array, value: float) -> list[Step]:
+    """The sum over the classes of one share times another, unless it is too long to write out."""
+    if len(first) > MOST_TERMS:
+        return []
+    formula = say("the sum of true rows x predicted rows over the classes / N^2")
+    arithmetic = filled(
+        "({products}) / {n}^2", products=sum_of_products(first, second), n=figure(first.sum())
+    )
+    return [Step(SYMBOLS[key], formula if key == "chance" else None, arithmetic, float(value))]
 
 
 def ordinal_working(
@@ -119,20 +130,18 @@ def ordinal_working(
     return Working([step])
 
 
-def p_value_steps(key: str, name: str, table: ConfusionTable, value: float) -> list[Step]:
-    """For plain rows: weights and clusters change the tests' sizes."""
-    counts = table.counts
-    if key == "accuracy_p_value":
-        baseline = CATALOG["no_information_rate"]
-        assert isinstance(baseline, TableMetric)
-        (rate,) = table_steps(baseline, counts, None, "NIR")
-        terms = terms_of(named_sums(counts)) | {"rate": Term(rate.name, rate.value)}
-        return [rate, worked(name, "binomial_tail({correct}; {n}; {rate})", value, **terms)]
-    fp, fn = float(counts.fp[-1]), float(counts.fn[-1])
-    if table.size != 2 or not fp + fn:
+def accuracy_test_steps(name: str, counts: Counts, value: float) -> list[Step]:
+    (rate,) = table_steps(no_information_rate, counts, None, "NIR")
+    terms = terms_of(named_sums(counts)) | {"rate": Term(rate.name, rate.value)}
+    return [rate, worked(name, "binomial_tail({correct}; {n}; {rate})", value, **terms)]
+
+
+def mcnemar_steps(name: str, counts: Counts, value: float) -> list[Step]:
+    """For two classes."""
+    if not counts.fp + counts.fn:
         return []
     template = "chi2_tail(max(|{fp} - {fn}| - 1; 0)^2 / ({fp} + {fn}))"
-    return [worked(name, template, value, **terms_of({"fp": fp, "fn": fn}))]
+    return [worked(name, template, value, **terms_of({"fp": counts.fp, "fn": counts.fn}))]
 
 
 def four_counts(

@@ -8,7 +8,7 @@ _SMALL_P = 0.05
 _FALSE_POSITIVE = say(
     "A false positive is a negative row that was flagged, not a positive row that was missed."
 )
-_NOT_SPECIFICITY = say(
+NOT_SPECIFICITY = say(
     "The ROC curve's x axis is the false positive rate: 1 - specificity, not specificity."
 )
 _NOT_NPV = say(
@@ -135,7 +135,7 @@ LABEL_WORDS = {
         lambda share: say(
             "Of 100 negative rows, {share} are rightly cleared.", share=of_hundred(share)
         ),
-        mix_ups=(_NOT_NPV, _NOT_SPECIFICITY),
+        mix_ups=(_NOT_NPV, NOT_SPECIFICITY),
     ),
     "npv": Words(
         say("When the model clears a row as negative, how often is it right?"),
@@ -154,7 +154,7 @@ LABEL_WORDS = {
         lambda share: say(
             "Of 100 negative rows, {share} are flagged in error.", share=of_hundred(share)
         ),
-        mix_ups=(_FALSE_POSITIVE, _NOT_SPECIFICITY),
+        mix_ups=(_FALSE_POSITIVE, NOT_SPECIFICITY),
     ),
     "false_negative_rate": Words(
         say("What share of the positive rows is missed (a type II error)?"),

@@ -5,7 +5,7 @@ import numpy as np
 from fourfold.analysis.intermediates import BAND_EDGES, log_losses
 from fourfold.explanations.explanation import Step, Table, Term, Working, worked
 from fourfold.explanations.figures import figure, filled, of_hundred
-from fourfold.explanations.label_steps import SYMBOLS
+from fourfold.explanations.label_steps import SYMBOLS, share_products_step
 from fourfold.metrics.calibration_metrics import (
     Calibration,
     binned,
@@ -57,10 +57,8 @@ def loss_tables(summary: Summary, clip: float, with_rows: bool) -> list[Table]:
 def calibration_working(metric: Calibration, summary: Summary, value: float) -> Working:
     if metric.adds_up:
         return Working(_split_steps(metric, summary, value))
-    ranking, bins = (
-        summary.ranking(calibrated(summary.schema)),
-        int(metric.settings.get("bins", _USUAL_BINS)),
-    )
+    ranking = summary.ranking(calibrated(summary.schema))
+    bins = int(metric.settings.get("bins", _USUAL_BINS))
     steps: list[Step] = []
     remarks: list[str] = []
     if summary.schema.positive is None:
@@ -71,17 +69,13 @@ def calibration_working(metric: Calibration, summary: Summary, value: float) -> 
             )
         )
     if metric.key == "oe_ratio":
-        observed, expected = (
-            Term(_OBSERVED, ranking.totals[0]),
-            Term(_EXPECTED, expected_positives(ranking)),
-        )
+        observed = Term(_OBSERVED, ranking.totals[0])
+        expected = Term(_EXPECTED, expected_positives(ranking))
         steps.append(worked(metric.title, "{o} / {e}", value, o=observed, e=expected))
     elif metric.key == "ece":
-        sums = binned(ranking, bins)
-        gaps = Term(say("the sum of the gaps"), np.abs(sums.observed - sums.expected).sum())
-        steps.append(
-            worked(metric.title, "{gaps} / {n}", value, gaps=gaps, n=Term("N", sums.weight.sum()))
-        )
+        rows = Term("N", sum(ranking.totals))
+        gaps = Term(say("the sum of the gaps"), value * rows.value)
+        steps.append(worked(metric.title, "{gaps} / {n}", value, gaps=gaps, n=rows))
     elif np.isfinite(value):
         remarks.append(_fitted_line(ranking, metric.key == "calibration_slope"))
     return Working(steps, [_bin_table(ranking, bins)] if bins <= _MOST_BINS else [], remarks)
@@ -122,14 +116,24 @@ def _bin_table(ranking: Ranking, bins: int) -> Table:
     )
 
 
+def _uncertainty_steps(metric: Calibration, summary: Summary, value: float) -> list[Step]:
+    sizes = summary.class_weights.weight
+    if not metric.is_summed(summary.schema):
+        sizes = np.array(summary.ranking(calibrated(summary.schema)).totals)
+    if len(sizes) == 2:
+        share = Term(SYMBOLS["prevalence"], sizes[0] / sizes.sum())
+        return [worked(metric.title, "{share} x (1 - {share})", value, share=share)]
+    squares = Term(SYMBOLS["true_squares"], 1 - value)
+    return [
+        *share_products_step("true_squares", sizes, sizes, squares.value),
+        worked(metric.title, "1 - {squares}", value, squares=squares),
+    ]
+
+
 def _split_steps(metric: Calibration, summary: Summary, value: float) -> list[Step]:
     """Brier score = miscalibration - discrimination + uncertainty."""
     if metric is brier_uncertainty:
-        if metric.is_summed(summary.schema):
-            return []
-        positives, negatives = summary.ranking(calibrated(summary.schema)).totals
-        share = Term(SYMBOLS["prevalence"], positives / (positives + negatives))
-        return [worked(metric.title, "{share} x (1 - {share})", value, share=share)]
+        return _uncertainty_steps(metric, summary, value)
     uncertainty = float(brier_uncertainty.value(summary))
     after = Term(
         say("Brier score after isotonic recalibration"),

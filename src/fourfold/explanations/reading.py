@@ -8,7 +8,8 @@ from fourfold.explanations.label_words import LABEL_WORDS
 from fourfold.explanations.score_words import SCORE_WORDS
 from fourfold.explanations.words import Words
 from fourfold.inference.estimates import Estimate
-from fourfold.metrics.calibration_metrics import Calibration
+from fourfold.metrics.calibration_metrics import Calibration, brier_miscalibration
+from fourfold.metrics.loss_metrics import brier, brier_divisor
 from fourfold.metrics.metric import Metric
 from fourfold.phrases import say
 
@@ -30,8 +31,9 @@ def in_plain_words(words: Words, estimate: Estimate) -> Iterator[str]:
         yield words.reading(estimate.value)
 
 
-def range_of(metric: Metric) -> str:
-    low, high = (figure(bound, 4) for bound in metric.bounds)
+def range_of(metric: Metric, classes: int = 2) -> str:
+    divisor = brier_divisor(classes) if metric in (brier, brier_miscalibration) else 1
+    low, high = (figure(bound / divisor, 4) for bound in metric.bounds)
     if isinstance(metric, Calibration) and metric.ideal is not None:
         return say("Calibrated probabilities get {ideal}.", ideal=figure(metric.ideal))
     if metric.better and math.isinf(metric.bounds[1]):

@@ -1,6 +1,4 @@
-"""Which metrics suit a situation, and which mislead in it. docs/choosing-metrics.md has the
-sources.
-"""
+"""Which metrics suit a situation, and which mislead. docs/choosing-metrics.md has the sources."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -3,6 +3,7 @@
 import math
 
 from fourfold.explanations.figures import figure, of_hundred
+from fourfold.explanations.label_words import NOT_SPECIFICITY
 from fourfold.explanations.words import Words
 from fourfold.phrases import say
 
@@ -34,10 +35,7 @@ SCORE_WORDS = {
         ),
         formula=say("(pairs in order + tied pairs / 2) / all pairs"),
         mix_ups=(
-            say(
-                "The ROC curve's x axis is the false positive rate: 1 - specificity, not "
-                "specificity."
-            ),
+            NOT_SPECIFICITY,
             say(
                 "It needs no grid of thresholds, such as every 0.01: using each distinct score "
                 "is exact."
@@ -186,7 +184,9 @@ SCORE_WORDS = {
         lambda value: say(
             "A Brier score above {value} is worse than a constant.", value=figure(value, 3)
         ),
-        formula=say("prevalence x (1 - prevalence)"),
+        formula=say(
+            "prevalence x (1 - prevalence); with three or more classes, added up over them"
+        ),
     ),
     "ece": Words(
         say("How far is the stated probability from the observed rate, on average?"),

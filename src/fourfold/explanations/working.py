@@ -7,7 +7,13 @@ import numpy as np
 
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.errors import InputError
-from fourfold.explanations import class_steps, label_steps, probability_steps, ranking_steps
+from fourfold.explanations import (
+    class_steps,
+    label_steps,
+    multilabel_steps,
+    probability_steps,
+    ranking_steps,
+)
 from fourfold.explanations.explanation import Working
 from fourfold.metrics.averages import AreaAverage, CountAverage, counted_classes
 from fourfold.metrics.calibration_metrics import Calibration
@@ -17,6 +23,7 @@ from fourfold.metrics.metric import Metric
 from fourfold.metrics.operating_points import OperatingPoint
 from fourfold.metrics.rank_metrics import Area, WidestGap
 from fourfold.metrics.table_metrics import OrdinalKappa, TableMetric
+from fourfold.metrics.table_tests import accuracy_p_value
 from fourfold.phrases import say
 from fourfold.summaries.confusion_table import ConfusionTable
 from fourfold.summaries.summary import POOLED, Summary
@@ -57,8 +64,14 @@ def _of_labels(subject: Subject, table: ConfusionTable) -> Working:
         steps = label_steps.table_steps(metric, table.counts, positive, name)
     elif isinstance(metric, CountMetric):
         steps = label_steps.count_steps(metric, table.counts.at(positive), name)
-    elif not table.weights.sampled and not subject.evaluation.is_clustered:
-        steps = label_steps.p_value_steps(metric.key, name, table, subject.value)
+    elif table.weights.sampled or subject.evaluation.is_clustered:
+        pass  # A test is then at an effective size, which the report has not kept.
+    elif metric is accuracy_p_value:
+        steps = label_steps.accuracy_test_steps(name, table.counts, subject.value)
+    elif table.size == 2:
+        steps = label_steps.mcnemar_steps(name, table.counts.at(1), subject.value)
+    elif table.size > 2:
+        return class_steps.symmetry_working(name, table, names, subject.value)
     if positive is None:
         return Working(steps)
     labels = names[positive], names[1 - positive]
@@ -143,6 +156,8 @@ def _of_pooled(metric: CountAverage | AreaAverage, subject: Subject) -> Working:
             label_steps.count_steps(metric.base, pooled, metric.title),
             [label_steps.four_counts(pooled)],
         )
+    if isinstance(metric, CountAverage):
+        return multilabel_steps.pooled_working(metric, subject.evaluation)
     if isinstance(metric, AreaAverage) and summary is not None:
         return ranking_steps.area_working(
             metric.base, summary.ranking(POOLED), metric.title, subject.value, subject.with_rows
