@@ -83,8 +83,14 @@ class Canvas:
             about = about if earlier.get_text() == about else ""
             earlier.remove()
         lines = len(about.splitlines())
+        # Given no `y`, Matplotlib measures all ticks to find one, each time that it draws.
         ax.set_title(
-            self.words(title, 34), loc="left", fontweight="bold", fontsize=11, pad=8 + 12 * lines
+            self.words(title, 34),
+            loc="left",
+            y=1,
+            fontweight="bold",
+            fontsize=11,
+            pad=8 + 12 * lines,
         )
         ax.annotate(
             about,

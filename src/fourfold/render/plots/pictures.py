@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from fourfold.render.plots.canvas import Canvas, new_axes
 
@@ -26,8 +27,11 @@ _ONE_AT_A_TIME = threading.RLock()
 def picture(draw: Callable[[Canvas], None], format: str, lang: str) -> bytes:
     out = io.BytesIO()
     with _ONE_AT_A_TIME, matplotlib.rc_context(_SETTINGS):
-        figure = Figure()
+        figure = Figure(dpi=_DOTS_PER_INCH)
         draw(Canvas(new_axes(figure), lang))
+        # Left to `savefig`, the layout costs a whole extra drawing.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(out, format=format, dpi=_DOTS_PER_INCH, metadata=_UNDATED.get(format))
     return out.getvalue()
 
