@@ -99,6 +99,9 @@ TWO_CLASS_TEXTS = {
     ),
     "pandas class columns": table("y_true,0,1", lambda _, y, s: f"{y},{1 - s},{s}"),
     "pandas vectors": table("y_true,proba", lambda _, y, s: f"{y},[{1 - s} {s}]"),
+    "Python dicts": table("y_true,proba", lambda _, y, s: f'{y},"{dict(enumerate([1 - s, s]))}"'),
+    "a line break in the header": table('"free\ntext",truth,score', lambda _, y, s: f"a,{y},{s}"),
+    "empty lines between rows": CLEAN.replace("\n", "\n\n"),
     "R write.csv": table(
         '"","truth","score"', lambda at, y, s: f'"{at}",{str(bool(y)).upper()},{s}'
     ),
@@ -163,6 +166,9 @@ MANY_CLASS_TEXTS = {
     "Hugging Face": lines(lambda y, *s: {"truth": y, "predictions": records(s)}),
     "Hugging Face in CSV": table("truth,scores", lambda _, y, *s: f'{y},"{records(s)}"', WEATHER),
     "scores by key": lines(lambda y, *s: {"truth": y, "probs": dict(zip(CLASSES, s, strict=True))}),
+    "Python dicts": table(
+        "truth,probs", lambda _, y, *s: f'{y},"{dict(zip(CLASSES, s, strict=True))}"', WEATHER
+    ),
     "Spark JSON": lines(
         lambda y, *s: {"label": float(CLASSES.index(y)), "probability": {"type": 1, "values": s}}
     ),
@@ -336,6 +342,11 @@ REFUSED = {
     '{"truth": 1, "score": 0.5}\n{"truth": 0, "score": }\n': "line 2: this is not valid JSON",
     "truth,pred\nтак,ні\n".encode("cp1251"): "--encoding",
     (CLEAN + "1,0.5\n" * 50_000).encode() + b"\xe9,0.5\n": "is not UTF-8",
+    b"truth,score,text\n" + b"1,0.5,a\n" * 50_000 + b"0,NA,\xe9\n": "is not UTF-8",
+    "truth,probs\n1,{}\n": "'{}' is not a form that is read",
+    "truth,probs\n1,{[1]: 2}\n": "is not a form that is read",
+    '{"truth": 1, "probs": {"type": 1, "values": null}}': "is not a form that is read",
+    'truth,probs\n1,"{0: 0.1, 1: 0.9}"\n0,"{0: 0.1, 2: 0.9}"\n': "row 2 (line 3)",
     CLEAN.encode("utf-16"): "--encoding",
     gzip.compress(CLEAN.encode())[:-9]: "cannot be read",
     b"PAR1 cut short": "cannot be read",
@@ -430,3 +441,76 @@ def test_totals_are_refused_beyond_the_memory_limit_too(save):
         ff.evaluate(
             data=save("truth,pred\n" + "1,1\n0,1\n" * 15_000 + "15000,30000\n"), memory_limit="1MB"
         )
+
+
+def test_a_line_beyond_the_limit_is_refused(save):
+    with pytest.raises(ff.InputError, match="larger than field limit"):
+        ff.evaluate(data=save("truth,pred,text\n1,1," + "x" * 17_000_000))
+
+
+def test_a_name_that_starts_with_a_tilde(save, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    holds(save(CLEAN, "~old.csv").name)
+
+
+def test_typed_columns_give_the_report_that_they_give_in_memory(tmp_path):
+    frame = pl.DataFrame(
+        {
+            "truth": [bool(y) for y in TRUTH],
+            "score": SCORE,
+            "new": [True, False] * 3,
+            "dose": [1.0, 1.0, float("nan"), 2.5, 2.5, 2.5],
+        }
+    )
+    frame.write_parquet(path := tmp_path / "a.parquet")
+    for data in (frame, path):
+        report = ff.evaluate(data=data, by=["new", "dose"], missing="drop", sort_groups="name")
+        assert (report.classes, report.dropped_rows) == (("False", "True"), 1)
+        assert [tuple(group.by.values()) for group in report.groups] == [
+            ("False", "1"),
+            ("False", "2.5"),
+            ("True", "1"),
+            ("True", "2.5"),
+        ]
+
+
+def test_a_listed_class_may_be_called_nan(save):
+    path = save('{"truth": "nan", "pred": "nan"}\n{"truth": "eng", "pred": "nan"}\n')
+    holds(path, {"accuracy": 1 / 2}, 2, labels=["eng", "nan"])
+
+
+def test_a_missing_vector_is_a_missing_value(save):
+    path = save(TWO_CLASS_TEXTS["pandas vectors"].replace("\n", "\n1,NA\n", 1))
+    assert holds(path, missing="drop").dropped_rows == 1
+
+
+def test_the_folder_of_nulls_is_no_class(tmp_path):
+    frame = pd.DataFrame({"truth": ["a", "b", None], "pred": ["a", "b", "a"]})
+    frame.to_parquet(tmp_path / "parts", partition_cols=["truth"])
+    assert holds(tmp_path / "parts", {"accuracy": 1}, 2, missing="drop").dropped_rows == 1
+
+
+@pytest.mark.parametrize(("second", "is_clustered"), [(2000, True), (3000, False)])
+def test_cases_that_repeat_only_across_files(save, second, is_clustered):
+    paths = [
+        save(
+            table("rowIndex,obs,score", lambda at, y, s, n=n: f"{n + at},{y},{s}", ROWS * 500),
+            f"{n}",
+        )
+        for n in (0, second)
+    ]
+    assert ("cluster" in holds(paths, rows=6000).to_dict()["columns"]) == is_clustered
+
+
+def test_a_frame_may_hold_anything_under_the_name_of_an_id():
+    holds(FRAME.assign(user=[{"age": 30}] * 6))
+    holds({"id": 7, "truth": TRUTH, "score": SCORE})
+    notes = holds(FRAME.assign(id=[1, 1, None, 2, 3, 4])).notes
+    assert "repeated_ids" in {note.code for note in notes}
+
+
+def test_odd_tables_of_counts_are_refused():
+    with pytest.raises(ff.InputError, match="a count is a whole number"):
+        ff.Confusion.from_counts(tp=10**400, fp=1, fn=1, tn=1)
+    with pytest.raises(ff.InputError, match="do not name the same classes"):
+        ff.Confusion.from_matrix(pd.crosstab([], []), truth="rows")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ _MOST_ROWS = 2**53
 
 def checked_counts(counts: Mapping[str, Any]) -> Array:
     for name, count in counts.items():
-        if not isinstance(count, Real) or not 0 <= float(count) <= _MOST_ROWS or count % 1:
+        if not isinstance(count, Real) or not 0 <= cast(float, count) <= _MOST_ROWS or count % 1:
             raise InputError(f"`{name}` is {count!r}, but a count is a whole number from 0 up.")
     return np.array(list(counts.values()), float)
 
@@ -64,9 +64,9 @@ def _by_own_labels(
     """A crosstab lacks the classes that never occur on an axis, and may order the axes apart."""
     axes = [[label_text(label) or "" for label in axis] for axis in (frame.index, frame.columns)]
     if (
-        axes[0][-1:] == axes[1][-1:]
+        len(matrix) > 2
+        and axes[0][-1:] == axes[1][-1:]
         and np.array_equal(matrix[-1], matrix[:-1].sum(axis=0))
-        and len(matrix) > 2
         and np.array_equal(matrix[:, -1], matrix[:, :-1].sum(axis=1))
     ):
         raise InputError(

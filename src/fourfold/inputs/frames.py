@@ -26,26 +26,28 @@ class Frame:
         """Columns as their own library's objects. A lazy frame computes only these."""
         data, keys = self._data, {name: self._keys[name] for name in names}
         if isinstance(data, Mapping):
-            return {name: data[key][:rows] if rows else data[key] for name, key in keys.items()}
+            return {name: _head(data[key], rows) for name, key in keys.items()}
         data = data.head(rows) if rows else data
         if self._is_lazy:
             data = data.select(list(keys.values())).collect()
         return {name: data.get_column(key).to_native() for name, key in keys.items()}
 
-    def _labels(self, name: str, rows: int | None = None) -> Labels:
-        return to_labels(self.columns([name], rows)[name], _origin(name))
+    def _labels(self, name: str, rows: int | None = None) -> Labels | None:
+        """None for a column that cannot be labels, such as one with a vector in each row."""
+        try:
+            return to_labels(self.columns([name], rows)[name], _origin(name))
+        except InputError:
+            return None
 
     def labels_in(self, name: str, whole: bool = False) -> list[str]:
-        try:
-            return [
-                text for text in self._labels(name, None if whole else SAMPLE_ROWS).names if text
-            ]
-        except InputError:  # Such as a vector in each row.
-            return []
+        column = self._labels(name, None if whole else SAMPLE_ROWS)
+        return [] if column is None else list(filter(None, column.names))
 
     def has_repeats(self, name: str) -> bool:
         column = self._labels(name)
-        return len(column.used) < len(column) and column.missing is None
+        if column is not None and column.missing is not None:
+            column = None if column.missing.all() else column.keep(~column.missing)
+        return column is not None and len(column.used) < len(column)
 
     def read(self, request: Request) -> tuple[dict[str, Any], dict[str, Any]]:
         labels = request.classes + request.groups
@@ -54,6 +56,13 @@ class Frame:
             {name: to_labels(columns[name], _origin(name)) for name in labels},
             {name: to_numbers(columns[name], _origin(name)) for name in request.numbers},
         )
+
+
+def _head(column: Any, rows: int | None) -> Any:
+    try:
+        return column[:rows] if rows else column
+    except (TypeError, LookupError):  # A dict may hold anything beside its columns.
+        return column
 
 
 def _origin(name: str) -> Origin:

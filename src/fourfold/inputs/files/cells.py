@@ -1,18 +1,39 @@
-"""SQL that turns a cell into numbers. A missing value becomes NaN, and a malformed one NULL."""
+"""SQL that turns a cell into a label or numbers. A missing number is NaN, a malformed one NULL."""
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 from fourfold.inputs.files.part import Query
 
 MISSING_WORDS = ("", "na", "nan", "n/a", "#n/a", "null", "<na>", "#н/д")
-_MISSING_NUMBERS = ", ".join(f"'{word}'" for word in (*MISSING_WORDS, "none"))
+_NO_NUMBER = (*MISSING_WORDS, "none")
+_MISSING_NUMBERS = ", ".join(f"'{word}'" for word in _NO_NUMBER)
 _NAN = "'nan'::DOUBLE"
 _SPACES = r"[\s\x{a0}\x{202f}]"
 _GROUPED = r"'-?[1-9]\d{{0,2}}([{}]\d{{3}})+'"
+_ITEM = r"[^\s,\[\]]+"
 _SPARK_VECTOR = 'STRUCT("type" INTEGER, size INTEGER, indices INTEGER[], "values" DOUBLE[])'
+
+
+def label(cell: str, kind: str) -> str:
+    """Spelled as the same value in memory would be."""
+    if kind == "BOOLEAN":
+        return f"CASE {cell} WHEN true THEN 'True' WHEN false THEN 'False' END"
+    if kind in ("FLOAT", "DOUBLE"):
+        return f"CASE WHEN NOT isnan({cell}) THEN {cell}::VARCHAR END"
+    return f"{cell}::VARCHAR"
+
+
+def is_nested(kind: str) -> bool:
+    return kind.endswith("]") or kind.startswith(("STRUCT", "MAP"))
+
+
+def is_missing(cell: str, kind: str) -> str:
+    text = f" OR lower(trim({cell})) IN ({_MISSING_NUMBERS})" if kind == "VARCHAR" else ""
+    return f"({cell} IS NULL{text})"
 
 
 def scalar(cell: str, kind: str, decimal_commas: bool) -> str:
@@ -40,41 +61,42 @@ class Vector(NamedTuple):
     as_list: Callable[[str, str, Query], str]
     """SQL for a list of numbers, from the cell and its type."""
 
-    def items(self, listed: str, cell_is_null: str) -> list[str]:
+    def items(self, listed: str, is_missing: str) -> list[str]:
         return [
-            f"CASE WHEN {cell_is_null} THEN {_NAN} "
+            f"CASE WHEN {is_missing} THEN {_NAN} "
             f"WHEN len({listed}) = {self.size} THEN {listed}[{place}] END"
             for place in range(1, self.size + 1)
         ]
 
 
-def vector_like(example: str) -> Vector | None:
-    """The shape of a column, from one of its cells as JSON or as Python or NumPy print it."""
-    if not example.lstrip().startswith(("[", "{")):
+def vector_like(cells: Iterable[str | None]) -> Vector | None:
+    """The shape of a column, from its first value as JSON or as Python or NumPy print it."""
+    texts = map(str.strip, filter(None, cells))
+    example = next((text for text in texts if text.lower() not in _NO_NUMBER), "")
+    if not example.startswith(("[", "{")):
         return None
     try:
-        value = ast.literal_eval(re.sub(r"\bnull\b", "None", example.strip()))
-    except (ValueError, SyntaxError, MemoryError, RecursionError):
-        value = example.strip("[] \n").replace(",", " ").split()
-    if isinstance(value, dict) and {"type", "values"} <= value.keys():
-        return Vector(value.get("size") or len(value["values"]), None, _spark_vector)
-    if isinstance(value, dict):
-        names = tuple(map(str, value))
-        return Vector(len(names), names, lambda cell, _, query: _by_key(cell, names, query))
-    if not isinstance(value, list) or not value:
-        return None
-    if isinstance(value[0], dict) and {"label", "score"} <= value[0].keys():
-        labels = tuple(sorted(str(record["label"]) for record in value))
-        return Vector(len(labels), labels, lambda cell, _, query: _records(cell, labels, query))
-    if example.strip()[1:-1].count(",") != len(value) - 1:  # NumPy's "[0.5 -0.2]" is a difference.
-        value = example.strip("[] \n").split()
-    return Vector(len(value), None, _plain_list)
+        value = ast.literal_eval(re.sub(r"\b(null|nan|NaN)(?=\s*[,}\]])", "None", example))
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        value = None
+    match value:
+        case {"type": 0, "size": int(size)} if size > 0:
+            return Vector(size, None, _spark_vector)
+        case {"type": 1, "values": [_, *_] as values}:
+            return Vector(len(values), None, _spark_vector)
+        case dict() if value:
+            names = tuple(map(str, value))
+            return Vector(len(names), names, partial(_by_key, names))
+        case [_, *_] if all(isinstance(each, dict) and "label" in each for each in value):
+            labels = tuple(sorted(str(record["label"]) for record in value))
+            return Vector(len(labels), labels, partial(_records, labels))
+    size = len(re.findall(_ITEM, example))
+    return Vector(size, None, _plain_list) if size else None
 
 
 def _plain_list(cell: str, kind: str, query: Query) -> str:
-    if kind != "VARCHAR":
-        return f"try_cast({cell} AS DOUBLE[])"
-    return rf"try_cast(regexp_extract_all({cell}, '[^\s,\[\]]+') AS DOUBLE[])"
+    items = f"regexp_extract_all({cell}, '{_ITEM}')" if kind == "VARCHAR" else cell
+    return f"try_cast({items} AS DOUBLE[])"
 
 
 def _spark_vector(cell: str, kind: str, query: Query) -> str:
@@ -86,16 +108,19 @@ def _spark_vector(cell: str, kind: str, query: Query) -> str:
     return f'CASE WHEN {vector}."type" = 1 THEN {vector}."values" ELSE {sparse} END'
 
 
-def _by_key(cell: str, names: tuple[str, ...], query: Query) -> str:
-    scores = f"try_cast(try_cast({cell} AS JSON) AS MAP(VARCHAR, DOUBLE))"
+def _by_key(names: tuple[str, ...], cell: str, kind: str, query: Query) -> str:
+    """From JSON or from Python's dict, which is DuckDB's map but for the colons."""
+    forms = f"try_cast({cell} AS JSON)", f"replace({cell}::VARCHAR, ':', '=')"
+    from_json, from_python = (f"try_cast({form} AS MAP(VARCHAR, DOUBLE))" for form in forms)
+    scores = f"coalesce({from_json}, {from_python})"
     picked = ", ".join(f"{scores}[{query.bind(name)}]" for name in names)
     return f"CASE WHEN cardinality({scores}) = {len(names)} THEN [{picked}] END"
 
 
-def _records(cell: str, labels: tuple[str, ...], query: Query) -> str:
+def _records(labels: tuple[str, ...], cell: str, kind: str, query: Query) -> str:
     """Hugging Face lists each row's classes from the likeliest down, so they are sorted by name."""
     records = f"list_sort(try_cast({cell} AS STRUCT(label VARCHAR, score DOUBLE)[]))"
-    expected = ", ".join(f"{query.bind(label)}::VARCHAR" for label in labels)
+    expected = ", ".join(f"{query.bind(name)}::VARCHAR" for name in labels)
     return (
         f"CASE WHEN list_transform({records}, lambda r: r.label) = [{expected}] "
         f"THEN list_transform({records}, lambda r: r.score) END"

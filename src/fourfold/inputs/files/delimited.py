@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -71,8 +72,14 @@ class Delimited(Part):
             self._comma_columns if self._separator == ";" else self._comma_columns & {*numbers}
         )
 
-    def _open(self) -> io.TextIOWrapper:
-        return self.path.open(encoding="utf-8-sig", newline="")
+    @contextmanager
+    def _open(self) -> Iterator[io.TextIOWrapper]:
+        """DuckDB decodes only the columns that it reads, so any later pass may meet a bad byte."""
+        try:
+            with self.path.open(encoding="utf-8-sig", newline="") as file:
+                yield file
+        except UnicodeError:
+            raise not_utf8(self.title) from None
 
     def _has_row_names(self, body: list[list[str]], last_line: list[str]) -> bool:
         """R's write.table gives its row names no header."""
@@ -144,15 +151,32 @@ class Delimited(Part):
         return True
 
     def may_have_lost_rows(self, rows: int) -> bool:
-        """Unless there is a row for each line, DuckDB's reading is not taken on trust."""
-        if self._copy is not None:
-            return False
+        """DuckDB's reading is trusted only if another way of counting finds as many rows."""
+        return self._copy is None and rows != self._count_lines() and rows != self._count_records()
+
+    def _count_lines(self) -> int:
+        """Below the header, without the empty ones at the end."""
         lines, ending = 0, b""
         with self.path.open("rb") as file:
             while chunk := file.read(1 << 18):
                 lines += int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")))
                 ending = ending[-_TAIL_BYTES:] + chunk if len(chunk) < _TAIL_BYTES else chunk
-        return rows != lines - ending[len(ending.rstrip()) :].count(b"\n") - self._header
+        return lines - ending[len(ending.rstrip()) :].count(b"\n") - self._header
+
+    def _count_records(self) -> int | None:
+        """None if a quote is out of place. Between tabs, any quote may be plain text."""
+        with self._open() as file:
+            records = csv.reader(
+                file,
+                delimiter=self._separator,
+                quoting=csv.QUOTE_NONE if self._separator == "\t" else csv.QUOTE_MINIMAL,
+                skipinitialspace=True,
+                strict=True,
+            )
+            try:
+                return sum(map(bool, islice(records, self._header + 1, None)))
+            except csv.Error:
+                return None
 
     def relation(self, query: Query, wanted: Sequence[int]) -> str:
         columns = ", ".join(f"c{index}: 'VARCHAR'" for index in range(len(self.names)))

@@ -1,5 +1,6 @@
 """Open a file as the format that its first bytes show."""
 
+import csv
 import gzip
 import shutil
 import sys
@@ -34,7 +35,7 @@ def open_part(source: Source, workspace: Workspace) -> Part:
         raise InputError(
             f"{source.title} is not {workspace.encoding} text. Check `encoding`."
         ) from None
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, zlib.error, csv.Error) as error:
         if is_out_of_space(error):
             raise
         raise InputError(
@@ -83,13 +84,12 @@ def _as_utf8(path: Path, encoding: str, workspace: Workspace) -> Path:
 
 
 def _open(title: str, path: Path, workspace: Workspace) -> Part:
-    if _start(path).startswith(_PARQUET):
+    start = _start(path)
+    if start.startswith(_PARQUET):
         return Parquet(title, path, workspace)
-    if _start(path).startswith(_WORKBOOKS):
+    if start.startswith(_WORKBOOKS):
         return read_sheet(title, path, workspace)
-    if name := next(
-        (name for magic, name in _UNREAD.items() if _start(path).startswith(magic)), None
-    ):
+    if name := next((name for magic, name in _UNREAD.items() if start.startswith(magic)), None):
         raise InputError(
             f"{title} is a {name} file, which is not read. Unpack it, or save it as CSV or Parquet."
         )

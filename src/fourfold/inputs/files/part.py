@@ -60,7 +60,8 @@ class Part(ABC):
     def relation(self, query: Query, wanted: Sequence[int]) -> str:
         """SQL for its rows, in which the column at index 3 is called c3."""
 
-    def type_of(self, index: int) -> str:
+    def type_of(self, index: int | None) -> str:
+        """None is a column that a folder stands for."""
         return "VARCHAR"
 
     def has_decimal_commas(self, numbers: Collection[int]) -> bool:

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -10,24 +11,11 @@ from urllib.parse import unquote
 from fourfold.errors import InputError
 
 STANDARD_INPUT = "-"
-_TABLE_SUFFIXES = frozenset(
-    (
-        ".csv",
-        ".tsv",
-        ".tab",
-        ".txt",
-        ".dat",
-        ".parquet",
-        ".pq",
-        ".json",
-        ".jsonl",
-        ".ndjson",
-        ".xlsx",
-        ".xlsm",
-        ".xls",
-        ".ods",
-    )
+_TABLE_NAME = re.compile(
+    r"^part-|\.(csv|tsv|tab|txt|dat|parquet|pq|json|jsonl|ndjson|xlsx|xlsm|xls|ods)(\.|$)",
+    re.IGNORECASE,
 )
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Source(NamedTuple):
@@ -60,7 +48,8 @@ def expand(data: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> l
 
 
 def _expand_one(pattern: str) -> list[Source]:
-    path = Path(pattern).expanduser()
+    # Path's own method fails on a name such as ~old.csv.
+    path = Path(os.path.expanduser(pattern))  # noqa: PTH111
     if pattern == STANDARD_INPUT:
         return [Source(path, {})]
     matches = [str(path)] if os.path.exists(path) else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH110, PTH207
@@ -82,9 +71,12 @@ def _part_files(folder: Path) -> list[Source]:
             part[0] in "._" or part[:2] == "~$" for part in (*folders, name)
         ):
             continue
-        if name.startswith("part-") or _TABLE_SUFFIXES.intersection(Path(name.lower()).suffixes):
+        if _TABLE_NAME.search(name):
             pairs = (part.partition("=") for part in folders if "=" in part)
-            partition = {unquote(key): unquote(value) for key, _, value in pairs}
+            partition = {
+                unquote(key): "" if value == _NULL_PARTITION else unquote(value)
+                for key, _, value in pairs
+            }
             sources.append(Source(path, partition))
     if not sources:
         raise InputError(f"The folder {str(folder)!r} has no CSV, Parquet, JSON or xlsx files.")

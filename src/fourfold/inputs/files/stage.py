@@ -72,12 +72,11 @@ class Stage:
         self._engine.execute(f"DROP TABLE {self.name}")
 
     def _find_vectors(self, names: list[str]) -> dict[str, sql.Vector | None]:
-        samples = (self._table.cells(part, names, SAMPLE_ROWS // 10) for part in self._table.parts)
-        rows = next(filter(None, samples), []) if names else []
-        return {
-            name: sql.vector_like(next((row[at] or "" for row in rows if row[at]), ""))
-            for at, name in enumerate(names)
-        }
+        table, first = self._table, self._table.parts[0]
+        kinds = {name: first.type_of(table.index(first, name)) for name in names}
+        unknown = [name for name, kind in kinds.items() if kind == "VARCHAR" or sql.is_nested(kind)]
+        columns = table.first_cells(unknown, SAMPLE_ROWS // 10) if unknown else []
+        return dict.fromkeys(names) | dict(zip(unknown, map(sql.vector_like, columns), strict=True))
 
     def _load(self, columns: str) -> None:
         names = [*self._labels, *self._vectors, *self._key]
@@ -91,32 +90,33 @@ class Stage:
             blank = self._engine.execute(
                 f"SELECT rowid FROM {self.name} WHERE is_blank"
             ).fetchnumpy()
-            suspects = np.unique(np.searchsorted(self._starts, blank["rowid"], "right") - 1)
+            with_blanks = {*(np.searchsorted(self._starts, blank["rowid"], "right") - 1).tolist()}
             counts = np.diff([*self._starts, self.rows]).tolist()
-            unsure = [
-                part.may_have_lost_rows(count)
-                for part, count in zip(self._table.parts, counts, strict=True)
+            tidied = [
+                part.tidy()
+                for at, part in enumerate(self._table.parts)
+                if at in with_blanks or part.may_have_lost_rows(counts[at])
             ]
-            suspects = np.union1d(suspects, np.flatnonzero(unsure))
-            if not [part for index in suspects if (part := self._table.parts[index]).tidy()]:
+            if not any(tidied):
                 return
 
     def _insert(self, part: Part, cells: list[tuple[str, str]], query: Query) -> str:
         inner = [f"{cell} AS raw{index}" for index, (cell, _) in enumerate(cells)]
-        values = [f"raw{index}::VARCHAR" for index in range(len(self._labels))]
+        values = [sql.label(f"raw{index}", cells[index][1]) for index in range(len(self._labels))]
         commas = part.has_decimal_commas(
             {self._table.index(part, name) or 0 for name in self._vectors}
         )
         for index, (name, vector) in enumerate(self._vectors.items(), len(self._labels)):
             cell, kind = cells[index]
             self._is_single[name] &= kind.startswith("FLOAT")
-            if vector is None and not self._is_careful and not commas:
+            if vector is None and kind == "VARCHAR" and not self._is_careful and not commas:
                 values.append(f"try_cast(raw{index} AS DOUBLE)")
             elif vector is None:
                 values.append(sql.scalar(f"raw{index}", kind, commas))
             else:
                 inner.append(f"{vector.as_list(cell, kind, query)} AS list{index}")
-                values += vector.items(f"list{index}", f"raw{index} IS NULL")
+                inner.append(f"{sql.is_missing(cell, kind)} AS missing{index}")
+                values += vector.items(f"list{index}", f"missing{index}")
         values += [
             rf"nullif(regexp_replace(trim(raw{len(cells) - 1}::VARCHAR), '^(\d+)\.0+$', '\1'), '')"
             for _ in self._key
@@ -158,7 +158,7 @@ class Stage:
     def _refuse_malformed(self) -> None:
         if found := self._first_malformed():
             (row, name), (part, within) = found, self._place(found[0])
-            text = self._table.texts(part, name, 1, within)[0] or ""
+            text = self._table.cells(part, [name], 1, within)[0][0] or ""
             raise self.origin(name).error(row, f"{text[:80]!r} {self._fault(name, text, row)}")
 
     def _fault(self, name: str, text: str, row: int) -> str:

@@ -34,13 +34,15 @@ class Parquet(Part):
         self._types: list[str] = [column[1] for column in columns]
 
     def _file(self, query: Query) -> str:
-        return f"read_parquet({query.bind_path(self.path)}, hive_partitioning = false)"
+        # A file's statistics leave NaN out, and DuckDB would conclude that there is none.
+        path = query.bind_path(self.path)
+        return f"read_parquet({path}, hive_partitioning = false, can_have_nan = true)"
 
     def relation(self, query: Query, wanted: Sequence[int]) -> str:
         return f"{self._file(query)} AS t({', '.join(f'c{i}' for i in range(len(self.names)))})"
 
-    def type_of(self, index: int) -> str:
-        return self._types[index]
+    def type_of(self, index: int | None) -> str:
+        return "VARCHAR" if index is None else self._types[index]
 
 
 class JsonLines(Part):
@@ -81,7 +83,10 @@ class JsonLines(Part):
             query.bind("/" + self.names[index].replace("~", "~0").replace("/", "~1"))
             for index in wanted
         )
-        columns = ", ".join(f"cells[{place}] AS c{index}" for place, index in enumerate(wanted, 1))
+        # Python writes a missing number as a bare NaN.
+        columns = ", ".join(
+            f"nullif(cells[{place}], 'NaN') AS c{index}" for place, index in enumerate(wanted, 1)
+        )
         return (
             f"(SELECT {columns} FROM (SELECT json_extract_string(json, [{pointers}]) AS cells FROM "
             f"{file}))"
@@ -102,7 +107,7 @@ def _write_lines(records: Iterable[Any], workspace: Workspace) -> Path:
 def read_json(title: str, path: Path, workspace: Workspace) -> Part:
     """A record on each line, or one document."""
     with path.open(encoding="utf-8-sig") as file:
-        first, second = islice((*islice(filter(str.strip, file), 2), "", ""), 2)
+        first, second = (next(filter(str.strip, file), "") for _ in range(2))
         if second and first.rstrip()[-1] in "}]" and second.lstrip()[0] in "{[":
             return JsonLines(title, path, workspace)
         file.seek(0)

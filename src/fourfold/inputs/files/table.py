@@ -1,13 +1,13 @@
 """One or more files with the same columns, as a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import duckdb
 
 from fourfold.errors import InputError, quoted
 from fourfold.inputs.column_names import plain
-from fourfold.inputs.files.cells import MISSING_WORDS
+from fourfold.inputs.files.cells import MISSING_WORDS, is_nested
 from fourfold.inputs.files.delimited import not_utf8
 from fourfold.inputs.files.engine import is_out_of_space
 from fourfold.inputs.files.formats import open_part
@@ -38,11 +38,10 @@ class FileTable:
         self.parts, self._partitions, self.workspace = list(partitions), partitions, workspace
         first = self.parts[0]
         others = f" and {len(self.parts) - 1:,} more" if len(self.parts) > 1 else ""
-        self.title, self.title_rows = (
-            first.title + others,
-            sum(part.title_rows for part in self.parts),
-        )
+        self.title = first.title + others
+        self.title_rows = sum(part.title_rows for part in self.parts)
         self.names = tuple(dict.fromkeys([*first.names, *partitions[first]]))
+        self._first_labels: dict[str, list[str]] = {}
 
     @property
     def empty_rows(self) -> int:
@@ -97,43 +96,54 @@ class FileTable:
 
         def select(part: Part, cells: list[tuple[str, str]], query: Query) -> str:
             texts = (
-                f"to_json({cell})::VARCHAR"
-                if kind[-1] == "]" or kind[:3] in ("STR", "MAP")
-                else f"{cell}::VARCHAR"
+                f"to_json({cell})::VARCHAR" if is_nested(kind) else f"{cell}::VARCHAR"
                 for cell, kind in cells
             )
             return f"SELECT {', '.join(texts)} FROM {{rows}} LIMIT {rows} OFFSET {start}"
 
         return self.run(part, names, select)
 
-    def texts(self, part: Part, name: str, rows: int, start: int = 0) -> list[str | None]:
-        return [text for (text,) in self.cells(part, [name], rows, start)]
+    def first_cells(self, names: Sequence[str], rows: int) -> list[tuple[str | None, ...]]:
+        """By column, from the first file that has rows."""
+        samples = (self.cells(part, names, rows) for part in self.parts)
+        return list(zip(*next(filter(None, samples), [[None] * len(names)]), strict=True))
 
     def as_label(self, text: str | None) -> str | None:
         text = (text or "").strip()
-        if self.parts[0].is_text and text.casefold() in MISSING_WORDS:
-            return text if text in self.workspace.declared else None
-        return None if text in ("nan", "NaN") else text or None
+        is_text = self.parts[0].is_text
+        is_missing = text.casefold() in MISSING_WORDS if is_text else text in ("", "nan", "NaN")
+        return None if is_missing and text not in self.workspace.declared else text
 
     def labels_in(self, name: str, whole: bool = False) -> list[str]:
         def distinct(part: Part, cells: list[tuple[str, str]], query: Query) -> str:
             return f"SELECT DISTINCT {cells[0][0]}::VARCHAR FROM {{rows}} LIMIT {MAX_CLASSES}"
 
+        def labels(texts: Iterable[str | None]) -> list[str]:
+            return list(filter(None, {label_text(self.as_label(text)) for text in set(texts)}))
+
         if whole:
-            texts = [text for part in self.parts for (text,) in self.run(part, [name], distinct)]
-        else:
-            samples = (self.texts(part, name, SAMPLE_ROWS) for part in self.parts)
-            texts = next(filter(None, samples), [])
-        return list(filter(None, {label_text(self.as_label(text)) for text in set(texts)}))
+            return labels(
+                text for part in self.parts for (text,) in self.run(part, [name], distinct)
+            )
+        if name not in self._first_labels:
+            self._first_labels[name] = labels(self.first_cells([name], SAMPLE_ROWS)[0])
+        return self._first_labels[name]
 
     def has_repeats(self, name: str) -> bool:
-        def repeats(part: Part, cells: list[tuple[str, str]], query: Query) -> str:
-            return f"SELECT count({cells[0][0]}) > count(DISTINCT {cells[0][0]}) FROM {{rows}}"
+        """Files are compared by the values with the lowest hashes, which they choose alike."""
 
-        firsts = [set(filter(None, self.texts(part, name, SAMPLE_ROWS))) for part in self.parts]
-        if sum(map(len, firsts)) > len(set().union(*firsts)):
-            return True
-        return any(self.run(part, [name], repeats)[0][0] for part in self.parts)
+        def repeats(part: Part, cells: list[tuple[str, str]], query: Query) -> str:
+            cell, text = cells[0][0], f"{cells[0][0]}::VARCHAR"
+            sample = f"arg_min({text}, hash({text}), {SAMPLE_ROWS})" if self.parts[1:] else "[]"
+            return f"SELECT count({cell}) > count(DISTINCT {cell}), {sample} FROM {{rows}}"
+
+        seen: set[str] = set()
+        for part in self.parts:
+            ((within, sample),) = self.run(part, [name], repeats)
+            if within or seen.intersection(sample or ()):
+                return True
+            seen.update(sample or ())
+        return False
 
     def read(self, request: Request) -> tuple[dict[str, Any], dict[str, Any]]:
         from fourfold.inputs.files.stage import Stage
