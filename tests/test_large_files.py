@@ -78,7 +78,7 @@ def test_a_heavy_tie_does_not_sink_a_range(written, rng, monkeypatch):
 
     monkeypatch.setattr(shelved_ranking, "as_blocks", watched)
     ff.evaluate(data=written({"truth": truth, "score": score}), memory_limit=TINY)
-    assert max(sizes) < 2 * MemoryLimit.of(TINY).batch_cells
+    assert max(sizes) < 2 * MemoryLimit(parse_size(TINY), True).batch_cells
 
 
 def test_the_command_reads_a_folder_of_csv_files(written, rng, cli_json):

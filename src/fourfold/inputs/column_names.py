@@ -1,7 +1,7 @@
 """What the names of columns say: a role, or the class that a score is for."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import takewhile
 
 from fourfold.inputs.spelling import label_key, label_text
@@ -60,13 +60,22 @@ def plain(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
-def readings(name: str) -> Iterator[tuple[str, str]]:
+def _readings(name: str) -> Iterator[tuple[str, str]]:
     """Each way to read a name as a family and a class: `p_cat` is the family "p", and "cat"."""
     for pattern in _CLASS_PATTERNS:
         if match := pattern.fullmatch(name):
             yield match[1].casefold(), label_text(match[2]) or ""
     if match := _CLASS_THEN_WORD.fullmatch(name):
         yield f"_{match[2].casefold()}", label_text(match[1]) or ""
+
+
+def by_family(names: Iterable[str]) -> dict[str, dict[str, str]]:
+    """For each family, the names that can be read as its members, and the class in each."""
+    families: dict[str, dict[str, str]] = {}
+    for name in names:
+        for family, text in _readings(name):
+            families.setdefault(family, {})[name] = text
+    return families
 
 
 class ClassFinder:
@@ -90,16 +99,13 @@ def class_in_name(name: str, classes: Collection[str]) -> str | None:
     if name.isdecimal():  # A frame's default column number says nothing about the class.
         return None
     find = ClassFinder(classes)
-    return next(filter(None, (find(text) for _, text in readings(name))), None)
+    return next(filter(None, (find(text) for _, text in _readings(name))), None)
 
 
 def classes_in_names(names: Sequence[str], classes: Collection[str]) -> tuple[str, ...] | None:
     """The class of each score column, by the reading that matches the most known classes."""
-    families: dict[str, dict[str, str]] = {}
-    for name in names:
-        for family, text in readings(name):
-            families.setdefault(family, {})[name] = text
-    candidates = [list(texts.values()) for texts in families.values() if len(texts) == len(names)]
+    families = by_family(names).values()
+    candidates = [list(texts.values()) for texts in families if len(texts) == len(names)]
     shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*names, strict=False))
     stem = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in shared))
     candidates.append([label_text(name[len(stem) :]) or "" for name in names])

@@ -1,10 +1,7 @@
-"""The memory limit: how it is written, what it is by default, and how it is shared out."""
+"""The memory limit: how it is written, and how it is shared out."""
 
-import os
 import re
-from contextlib import suppress
 from numbers import Real
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from fourfold.errors import InputError
@@ -18,19 +15,11 @@ _ENGINE_PER_THREAD = 100 * _MB
 _BYTES_PER_CELL = 200
 """While a batch is worked on, with weights and all temporaries."""
 _GOOD_BATCH = 1 << 20
-_ASSUMED_MACHINE = 8000 * _MB
-_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 class MemoryLimit(NamedTuple):
     total: int
     is_named: bool
-
-    @staticmethod
-    def of(setting: Any) -> "MemoryLimit":
-        if setting is None:
-            return MemoryLimit(_machine_memory() // 2, False)
-        return MemoryLimit(parse_size(setting), True)
 
     @property
     def for_engine(self) -> int:
@@ -70,14 +59,3 @@ def parse_size(setting: Any) -> int:
             "2GB."
         )
     return int(size)
-
-
-def _machine_memory() -> int:
-    """Or the container's, if that is less."""
-    sizes = []
-    with suppress(AttributeError, ValueError):  # Windows does not tell.
-        sizes.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-    for path in _CONTAINER_LIMITS:
-        with suppress(OSError, ValueError):
-            sizes.append(int(Path(path).read_text()))
-    return min(sizes, default=_ASSUMED_MACHINE)

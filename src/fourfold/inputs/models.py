@@ -45,7 +45,7 @@ def check_models(
 
     rows = checked()
     if len({each.schema.classes.names for each in rows.values()}) > 1:
-        rows = _with_shared_classes(rows, given, checked)
+        rows = checked(labels=_shared_classes(rows, given))
     rows = {
         name: each.take(orders[name]) if name in orders else each for name, each in rows.items()
     }
@@ -117,14 +117,14 @@ def _from_files(
 
     def column(argument: Any, index: int) -> Any:
         """The same column in each file, or one name for each file."""
-        several = isinstance(argument, list | tuple) and len(argument) == len(paths)
-        return (
-            argument[index]
-            if several
-            else argument[0]
-            if isinstance(argument, list | tuple) and len(argument) == 1
-            else argument
-        )
+        if isinstance(argument, Mapping):
+            raise InputError(
+                "Each file is a model, and is named after it. Leave the models' names out of "
+                "`y_score` and `y_pred`."
+            )
+        if isinstance(argument, list | tuple) and len(argument) in (1, len(paths)):
+            return argument[index % len(argument)]
+        return argument
 
     given = {
         name: gather(
@@ -195,24 +195,15 @@ def _thresholds(threshold: Any, given: dict[str, Given]) -> dict[str, Any]:
     return {name: found.get(name) for name in given}
 
 
-def _with_shared_classes(
-    rows: dict[str, Rows], given: dict[str, Given], checked: Any
-) -> dict[str, Rows]:
+def _shared_classes(rows: dict[str, Rows], given: dict[str, Given]) -> Sequence[str]:
     """Models may predict different classes, or have their columns in different orders."""
-    by_columns = [
-        each.schema.classes.names for name, each in rows.items() if each.schema.classes.scored[1:]
-    ]
-    spelled = {
-        label_key(label): label for each in rows.values() for label in each.schema.classes.names
-    }
-    bare = [
-        name
-        for name, each in given.items()
-        if rows[name].schema.classes.scored[1:] and not each.numbers["y_score"].names
-    ]
-    if bare:
-        return checked(labels=rows[bare[0]].schema.classes.names)  # type: ignore[no-any-return]
-    return checked(labels=by_columns[0] if by_columns else in_natural_order(list(spelled.values())))  # type: ignore[no-any-return]
+    classes = {name: each.schema.classes for name, each in rows.items()}
+    by_columns = [name for name, each in classes.items() if each.scored[1:]]
+    bare = [name for name in by_columns if not given[name].numbers["y_score"].names]
+    if by_columns:
+        return classes[(bare or by_columns)[0]].names
+    spelled = {label_key(label): label for each in classes.values() for label in each.names}
+    return in_natural_order(list(spelled.values()))
 
 
 def _check_same_rows(rows: dict[str, Rows]) -> None:
@@ -223,11 +214,7 @@ def _check_same_rows(rows: dict[str, Rows]) -> None:
                 f"{baseline!r} and {name!r} score different classes. Name the positive one with "
                 "`pos_label`."
             )
-        if (
-            differing := 0
-            if each.truth is first.truth
-            else np.count_nonzero(each.truth != first.truth)
-        ):
+        if differing := np.count_nonzero(each.truth != first.truth):
             raise InputError(
                 f"The rows do not pair up: {baseline!r} and {name!r} differ on the true class of "
                 f"{counted(int(differing), 'row')}. Compare models on the same rows."

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from fourfold.errors import InputError, quoted
 from fourfold.inputs import column_names as known
-from fourfold.inputs.column_names import ClassFinder, plain, readings
+from fourfold.inputs.column_names import ClassFinder, by_family, plain
 from fourfold.inputs.spelling import as_number, is_fraction
 from fourfold.inputs.tables import Table
 
@@ -124,12 +124,10 @@ def _by_name(table: Table, free: list[str], classes: Collection[str]) -> Predict
         name for name in found.scores if plain(name) != "p" or _lies_in_0_to_1(table, name)
     ]
     for name in named(free, known.PREDICTED):
-        are_grades = _holds_fractions(table, name) and set() < {*table.labels_in(name)} <= {
-            *classes
-        }
-        (
-            found.scores if _holds_fractions(table, name) and not are_grades else found.predicted
-        ).append(name)
+        labels = set(table.labels_in(name))
+        are_classes = bool(labels) and labels <= set(classes)  # Grades may be fractions too.
+        are_scores = not are_classes and _holds_fractions(table, name)
+        (found.scores if are_scores else found.predicted).append(name)
     if len(found.scores) > 1:  # Logits beside their probabilities tell nothing more.
         found.scores = [
             name for name in found.scores if plain(name) not in known.LOGITS
@@ -161,12 +159,8 @@ def _class_columns(
     table: Table, free: list[str], seen: set[str], label_columns: list[str]
 ) -> list[list[str]]:
     """Sets of columns that are named after the classes in one pattern."""
-    families: dict[str, dict[str, str]] = {}
-    for name in free:
-        for family, text in readings(name):
-            families.setdefault(family, {})[name] = text
     find, matches = ClassFinder(seen), []
-    for family, texts in families.items():
+    for family, texts in by_family(free).items():
         members = [name for name, text in texts.items() if find(text)]
         if members and not family:
             # Every name fits the bare pattern, so only the classes can tell its members.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from fourfold.inputs.files.part import Query
+from fourfold.inputs.files.engine import Query
 
 MISSING_WORDS = ("", "na", "nan", "n/a", "#n/a", "null", "<na>", "#н/д")
 _NO_NUMBER = (*MISSING_WORDS, "none")

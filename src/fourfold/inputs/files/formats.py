@@ -10,8 +10,8 @@ from typing import IO, Any
 
 from fourfold.errors import InputError
 from fourfold.inputs.files.delimited import Delimited, not_utf8
-from fourfold.inputs.files.engine import is_out_of_space
-from fourfold.inputs.files.part import Part, Workspace
+from fourfold.inputs.files.engine import Workspace, is_out_of_space
+from fourfold.inputs.files.part import Part
 from fourfold.inputs.files.paths import STANDARD_INPUT, Source
 from fourfold.inputs.files.structured import Parquet, read_json
 from fourfold.inputs.files.workbooks import read_sheet

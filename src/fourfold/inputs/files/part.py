@@ -1,50 +1,11 @@
 """One file, in a form that DuckDB can read."""
 
-import glob
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from duckdb import DuckDBPyConnection
 
 from fourfold.errors import InputError
-from fourfold.inputs.memory import MemoryLimit
-
-
-@dataclass
-class Workspace:
-    engine: DuckDBPyConnection
-    folder: Path
-    encoding: str | None
-    sheet: str | None
-    expected: Sequence[str]
-    declared: Sequence[str]
-    """Classes that the user listed: these are labels, however they look."""
-    memory: MemoryLimit
-    _made: int = 0
-
-    def new_name(self, stem: str) -> str:
-        self._made += 1
-        return f"{stem}{self._made}"
-
-    def new_file(self) -> Path:
-        return self.folder / self.new_name("copy")
-
-
-class Query:
-    """Collects the values that SQL text refers to, so that no user's text is spliced into it."""
-
-    def __init__(self) -> None:
-        self.parameters: list[Any] = []
-
-    def bind(self, value: Any) -> str:
-        self.parameters.append(value)
-        return f"${len(self.parameters)}"
-
-    def bind_path(self, path: Path) -> str:
-        return self.bind(glob.escape(str(path.absolute())))
+from fourfold.inputs.files.engine import Query, Workspace
 
 
 class Part(ABC):

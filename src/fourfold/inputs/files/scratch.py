@@ -11,7 +11,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
-from fourfold.inputs.files.part import Workspace
+from fourfold.inputs.files.engine import Workspace
 from fourfold.inputs.shelves import Shelves
 from fourfold.progress import working
 

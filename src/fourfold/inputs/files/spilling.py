@@ -4,22 +4,20 @@ from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fourfold.inputs.batches import Batch
-from fourfold.inputs.files.scratch import ScratchShelves
 from fourfold.inputs.files.stage import Stage
 from fourfold.inputs.files.table import FileTable
-from fourfold.inputs.gather import Plan, planned
-from fourfold.inputs.given import Given, NoRowsLeftError
-from fourfold.inputs.large_table import LargeTable
+from fourfold.inputs.gather import planned
+from fourfold.inputs.given import Given
 from fourfold.inputs.options import RowOptions
-from fourfold.inputs.survey import Survey, merge_surveys
-from fourfold.progress import working
+
+if TYPE_CHECKING:
+    from fourfold.inputs.large_table import LargeTable
 
 
 @contextmanager
-def gather_files(columns: Mapping[str, Any], options: RowOptions) -> Iterator[Given | LargeTable]:
+def gather_files(columns: Mapping[str, Any], options: RowOptions) -> "Iterator[Given | LargeTable]":
     """A large table lasts as long as the context."""
     with _importing("scipy.special"), planned(columns, options) as plan:
         table = plan.table
@@ -28,7 +26,9 @@ def gather_files(columns: Mapping[str, Any], options: RowOptions) -> Iterator[Gi
         elif (stage := Stage(table, plan.request)).fits_in_memory:
             yield plan.given(stage.fetch())
         else:
-            yield _shelved(plan, table, stage)
+            from fourfold.inputs.files.batched import in_batches
+
+            yield in_batches(plan, stage, table.workspace)
 
 
 @contextmanager
@@ -37,22 +37,3 @@ def _importing(module: str) -> Iterator[None]:
     with ThreadPoolExecutor(1) as pool:
         pool.submit(import_module, module)
         yield
-
-
-def _shelved(plan: Plan, table: FileTable, stage: Stage) -> LargeTable:
-    workspace = table.workspace
-    batches: ScratchShelves[Batch] = ScratchShelves(workspace)
-    size, survey, start = max(workspace.memory.batch_cells // stage.width, 1), None, 0
-    with working("Checking rows", lambda: start / stage.rows):
-        for start in range(0, stage.rows, size):
-            if batch := Batch.of(plan, stage.fetch(start, start + size), start):
-                batches.put(batch)
-                survey = merge_surveys(survey, Survey.of(batch))
-    stage.discard()
-    if survey is None:
-        raise NoRowsLeftError.of(stage.rows)
-    locate = stage.origin("").locate
-    given = survey.given(locate)
-    plan.check_roles(given)
-    remedy = f"raise `memory_limit`, which is {workspace.memory}"
-    return LargeTable(batches, survey, stage.rows - survey.entries, locate, remedy)

@@ -7,17 +7,13 @@ from typing import Any
 import numpy as np
 
 from fourfold.errors import InputError
-from fourfold.inputs.columns import Labels, Numbers, Origin
-from fourfold.inputs.factorize import factorize_objects, from_codes
+from fourfold.inputs.columns import Numbers, Origin
 from fourfold.inputs.files import cells as sql
-from fourfold.inputs.files.part import Part, Query
-from fourfold.inputs.files.stray_rows import Occurrence, check_every_row_is_a_case
+from fourfold.inputs.files.engine import Query
+from fourfold.inputs.files.part import Part
+from fourfold.inputs.files.staged_labels import StagedLabels
 from fourfold.inputs.files.table import FileTable
-from fourfold.inputs.grouping import check_group_count
-from fourfold.inputs.label_checks import check_class_count
-from fourfold.inputs.spelling import label_key, label_text
 from fourfold.inputs.tables import SAMPLE_ROWS, Request
-from fourfold.numeric import Array
 
 # At the peak of a report in memory. Weights, groups and many classes need each score's row too.
 _BYTES_PER_PLAIN_SCORE, _BYTES_PER_NUMBER, _BYTES_PER_LABEL = 32, 80, 8
@@ -54,7 +50,10 @@ class Stage:
         if not self.rows:
             raise InputError(f"{table.title} has a header but no rows. Give at least one.")
         self._refuse_malformed()
-        self._dictionaries = {name: self._dictionary(name) for name in self._labels}
+        self._coded = {
+            name: StagedLabels(table, request, self.origin(name), self.name, f"l{index}")
+            for index, name in enumerate(self._labels)
+        }
 
     @property
     def width(self) -> int:
@@ -172,50 +171,6 @@ class Stage:
             return "is not a clear number. Write numbers without separators for thousands."
         return "is not a number. Mend the row, or name another column."
 
-    def _dictionary(self, name: str) -> Labels:
-        """The distinct cells of a label column, in the order of an engine type that codes them."""
-        field = f"l{self._labels.index(name)}"
-        self._engine.execute(
-            f"CREATE TABLE {self.name}_{field}_cells AS "
-            f"SELECT coalesce({field}, '') AS cell, count(*) AS rows, min(rowid) AS first_row "
-            f"FROM {self.name} GROUP BY ALL"
-        )
-        ((count,),) = self._engine.execute(
-            f"SELECT count(*) FROM {self.name}_{field}_cells"
-        ).fetchall()
-        if name in self._request.classes:
-            check_class_count(self.origin(name), count)
-            self._refuse_stray_rows(name, field)
-        elif name in self._request.by:
-            check_group_count(count, name)
-        self._engine.execute(
-            f"CREATE TYPE {self.name}_{field} AS ENUM (SELECT cell FROM {self.name}_{field}_cells)"
-        )
-        ((cells,),) = self._engine.execute(
-            f"SELECT enum_range(NULL::{self.name}_{field})"
-        ).fetchall()
-        clean = self._table.as_label if name in self._request.classes else str.strip
-        return factorize_objects([clean(cell) for cell in cells], self.origin(name))
-
-    def _refuse_stray_rows(self, name: str, field: str) -> None:
-        census: dict[str, Occurrence] = {}
-        ones = []
-        for cell, rows, first_row in self._engine.execute(
-            f"FROM {self.name}_{field}_cells"
-        ).fetchall():
-            if label := label_text(self._table.as_label(cell)):
-                known = census.get(label, Occurrence(0, first_row))
-                census[label] = Occurrence(known.rows + rows, min(known.first_row, first_row))
-                ones += [cell] * (label_key(label) == "1")
-
-        def ones_before(row: int) -> int:
-            count = f"SELECT count(*) FROM {self.name} WHERE rowid < {row} AND {field} IN $1"
-            return int(self._engine.execute(count, [ones]).fetchall()[0][0])
-
-        check_every_row_is_a_case(
-            self.origin(name), census, self.rows - 1, ones_before, self._table.workspace.declared
-        )
-
     def fetch(
         self, start: int = 0, stop: int | None = None
     ) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -227,30 +182,20 @@ class Stage:
                 f"more than {memory}. Raise `memory_limit`. Only a report on one table, without "
                 "`cluster` or `truth_file`, works in batches."
             )
-        fields = [
-            f"enum_code(coalesce(l{index}, '')::{self.name}_l{index}) AS l{index}"
-            for index in range(len(self._labels))
-        ]
         within = "" if stop is None else f" WHERE rowid >= {start} AND rowid < {stop}"
+        codes = [column.as_code for column in self._coded.values()]
+        numbers = [field for fields in self._fields.values() for field in fields]
         arrays: dict[str, Any] = {}
         # Apart, since numbers that need no work come over several times faster on their own.
-        for some in filter(
-            None, (fields, [field for group in self._fields.values() for field in group])
-        ):
+        for some in filter(None, (codes, numbers)):
             arrays |= self._engine.sql(
                 f"SELECT {', '.join(some)} FROM {self.name}{within}"
             ).fetchnumpy()
         labels = {
-            name: self._as_labels(name, np.asarray(arrays[f"l{index}"]), start)
-            for index, name in enumerate(self._labels)
+            name: column.decoded(np.asarray(arrays[column.field]), self.origin(name, start))
+            for name, column in self._coded.items()
         }
         return labels, {name: self._as_numbers(name, arrays, start) for name in self._vectors}
-
-    def _as_labels(self, name: str, cells: Array, start: int) -> Labels:
-        dictionary = self._dictionaries[name]
-        merges = len(dictionary.values) < len(dictionary)
-        codes = dictionary.codes.take(cells) if merges else cells
-        return from_codes(codes, dictionary.values, self.origin(name, start))
 
     def _as_numbers(self, name: str, arrays: dict[str, Any], start: int) -> Numbers:
         columns = [np.asarray(arrays.pop(field)) for field in self._fields[name]]

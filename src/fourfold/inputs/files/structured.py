@@ -10,7 +10,8 @@ import duckdb
 
 from fourfold.errors import InputError
 from fourfold.inputs import column_names as known
-from fourfold.inputs.files.part import Part, Query, Workspace
+from fourfold.inputs.files.engine import Query, Workspace
+from fourfold.inputs.files.part import Part
 from fourfold.inputs.roles import named
 from fourfold.inputs.tables import SAMPLE_ROWS
 

@@ -9,9 +9,9 @@ from fourfold.errors import InputError, quoted
 from fourfold.inputs.column_names import plain
 from fourfold.inputs.files.cells import MISSING_WORDS, is_nested
 from fourfold.inputs.files.delimited import not_utf8
-from fourfold.inputs.files.engine import is_out_of_space
+from fourfold.inputs.files.engine import Query, Workspace, is_out_of_space
 from fourfold.inputs.files.formats import open_part
-from fourfold.inputs.files.part import Part, Query, Workspace
+from fourfold.inputs.files.part import Part
 from fourfold.inputs.files.paths import expand
 from fourfold.inputs.label_checks import MAX_CLASSES
 from fourfold.inputs.spelling import label_text

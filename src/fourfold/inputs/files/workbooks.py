@@ -6,8 +6,9 @@ from typing import Any
 
 from fourfold.errors import InputError, quoted
 from fourfold.inputs.files.delimited import HEAD_LINES, Delimited
+from fourfold.inputs.files.engine import Workspace
 from fourfold.inputs.files.layout import find_header
-from fourfold.inputs.files.part import Part, Workspace
+from fourfold.inputs.files.part import Part
 
 
 def read_sheet(title: str, path: Path, workspace: Workspace) -> Part:
