@@ -514,3 +514,34 @@ def test_odd_tables_of_counts_are_refused():
         ff.Confusion.from_counts(tp=10**400, fp=1, fn=1, tn=1)
     with pytest.raises(ff.InputError, match="do not name the same classes"):
         ff.Confusion.from_matrix(pd.crosstab([], []), truth="rows")
+
+
+def test_the_demo_can_be_piped(cli, cli_json):
+    piped = cli_json("report", "-", stdin=cli("demo", "--save", "-").stdout)
+    assert piped["metrics"] == cli_json("demo")["metrics"]
+
+
+def test_a_repeated_list_adds_up(save, cli_json):
+    report = cli_json("report", save(CLEAN), "--metrics", "auc,f1", "--metrics", "recall")
+    assert report["metrics"].keys() == {"roc_auc", "f1", "recall"}
+
+
+def test_flags_take_percents(save, cli, cli_json):
+    assert cli_json("report", save(CLEAN), "--threshold", "30%")["threshold"] == 0.3
+    assert "like 0.9 or 90%" in cli("report", save(CLEAN), "--threshold", "0,3", status=2).stderr
+
+
+def test_costs_never_overrule_a_named_goal(save, cli, cli_json):
+    command = "threshold", save(CLEAN), "--cost-fp", 1, "--cost-fn", 5, "--resamples", 0
+    assert cli_json(*command)["threshold"] == 0.25
+    assert cli_json(*command, "--maximize", "mcc")["threshold"] == 0.853
+    for name in ("youden_j", "informedness"):
+        assert "two goals" in cli(*command, "--maximize", name, status=2).stderr
+
+
+def test_flags_that_would_be_ignored_are_refused(save, cli):
+    counts = "--tp", 1, "--fp", 2, "--fn", 3, "--tn", 4
+    assert "four counts" in cli("report", *counts, "--truth-file", "a.csv", status=2).stderr
+    files = (save(FRAME.to_csv(index_label="id"), name) for name in ("a.csv", "b.csv"))
+    models = "--score", "old=p0,p1", "--score", "new=q0,q1"
+    assert "Each file is a model" in cli("compare", *files, "--id", "id", *models, status=2).stderr

@@ -1,5 +1,6 @@
 """The commands."""
 
+import shlex
 import shutil
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from fourfold.errors import InputError
 
 DIAMONDS = Path(__file__).parent.parent / "data" / "diamonds.csv"
 _CELLS = ("tp", "fp", "fn", "tn")
+_FOR_ROWS = {"data", "y_true", "y_pred", "y_score", "pos_label", "by", "sort_groups", "mistakes"}
 
 
 class _Commands(click.Group):
@@ -45,13 +47,16 @@ def demo(**arguments: Any) -> None:
     def produce(save: str | None = None) -> "ff.Report | None":
         if save is None:
             return ff.evaluate(data=DIAMONDS)
+        if save == "-":
+            click.echo(DIAMONDS.read_bytes(), nl=False)
+            return None
         from fourfold.api.output import whole_file
 
         if Path(save).is_file() and Path(save).read_bytes() != DIAMONDS.read_bytes():
             raise InputError(f"{save!r} exists, and would be lost. Choose another name.")
         with whole_file(Path(save)) as draft:
             shutil.copyfile(DIAMONDS, draft)
-        click.echo(f"Saved. Now try: fourfold report {save} --by color", err=True)
+        click.echo(f"Saved. Now try: fourfold report {shlex.quote(save)} --by color", err=True)
         return None
 
     run(produce, arguments)
@@ -83,22 +88,14 @@ def report(**arguments: Any) -> None:
     """
 
     def produce(**given: Any) -> "ff.Report":
+        from fourfold.inputs.options import TABLE_OPTIONS
+
         counts = {cell: given.pop(cell) for cell in _CELLS if cell in given}
         if not counts:
             return ff.evaluate(**_with_file(given))
         if len(counts) < len(_CELLS):
             raise InputError("Give all four of --tp, --fp, --fn and --tn.")
-        if extra := given.keys() & {
-            "data",
-            "y_true",
-            "y_pred",
-            "y_score",
-            "by",
-            "sort_groups",
-            "mistakes",
-            "memory_limit",
-            "pos_label",
-        }:
+        if extra := given.keys() & {*_FOR_ROWS, *TABLE_OPTIONS}:
             what = "A file" if "data" in extra else f"`{min(extra)}`"
             raise InputError(f"{what} does not go with four counts. Give one or the other.")
         return ff.Confusion.from_counts(**counts).report(**given)
@@ -143,7 +140,9 @@ def compare(**arguments: Any) -> None:
 @options.files
 @options.truth
 @options.score
-@click.option("--maximize", metavar="METRIC", help="[default: youden_j]")
+@click.option(
+    "--maximize", metavar="METRIC", help="[default: youden_j, or with costs the expected cost]"
+)
 @click.option(
     "--subject-to", metavar="RULE", multiple=True, help="A constraint, such as 'fpr <= 0.001'."
 )
@@ -166,6 +165,19 @@ def threshold(**arguments: Any) -> None:
             raise InputError(
                 f"`{min(extra)}` {'does not go' if table else 'only goes'} with `table`."
             )
+        if "maximize" in given and given.keys() & {"cost_fp", "cost_fn"}:
+            _refuse_youden_with_costs(given)
         return (ff.threshold_table if table else ff.choose_threshold)(**_with_file(given))
 
     run(produce, arguments)
+
+
+def _refuse_youden_with_costs(given: dict[str, Any]) -> None:
+    """`choose_threshold` would take it for its default, and let the costs decide."""
+    from fourfold.metrics.catalog import find
+
+    if find(name := given["maximize"], given).key == "youden_j":
+        raise InputError(
+            f"`maximize` {name} and the costs are two goals. Leave out the costs, or leave out "
+            "`maximize` to find the cheapest threshold."
+        )

@@ -6,6 +6,9 @@ from typing import Any, TypeVar
 
 import click
 
+from fourfold.errors import InputError
+from fourfold.percents import parse_number
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -16,18 +19,20 @@ class _Number(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         self, value: Any, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         try:
-            return float(str(value).replace("%", "e-2"))
-        except ValueError:
-            self.fail(f"{value!r} is not a number. Write it like 0.9 or 90%.", param, ctx)
+            return parse_number(str(value))
+        except InputError as error:
+            self.fail(str(error), param, ctx)
 
 
 NUMBER = _Number()
 
 
-def comma_list(
-    context: click.Context, parameter: click.Parameter, value: str | None
+def _comma_lists(
+    context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> list[str] | None:
-    return None if value is None else [item.strip() for item in next(csv.reader([value]), [])]
+    """A flag that is repeated adds to its list."""
+    items = [item.strip() for value in values for item in next(csv.reader([value]), [])]
+    return items if values else None
 
 
 def _intervals(
@@ -73,7 +78,12 @@ reading = together(
     option("--logits", is_flag=True, default=None, help="The scores are logits."),
     option("--positive", "pos_label", metavar="CLASS", help="The positive class."),
     option(
-        "--classes", "labels", metavar="A,B,C", callback=comma_list, help="All classes, in order."
+        "--classes",
+        "labels",
+        metavar="A,B,C",
+        multiple=True,
+        callback=_comma_lists,
+        help="All classes, in order.",
     ),
     option(
         "--score-for", "score_label", metavar="CLASS", help="The class that a single score is for."
@@ -97,7 +107,9 @@ costs = together(
     option("--cost-fp", type=NUMBER, help="The cost of a false positive."),
     option("--cost-fn", type=NUMBER, help="The cost of a false negative."),
 )
-metrics = option("--metrics", metavar="A,B", callback=comma_list, help="Only these metrics.")
+metrics = option(
+    "--metrics", metavar="A,B", multiple=True, callback=_comma_lists, help="Only these metrics."
+)
 confidence_level = option("--confidence-level", type=NUMBER, help="Of intervals.  [default: 0.95]")
 resampling = together(
     confidence_level,

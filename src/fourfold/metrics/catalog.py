@@ -23,6 +23,7 @@ from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.operating_points import LabelMetric, OperatingPoint, operating_point
 from fourfold.metrics.rank_metrics import Area, RankingMetric
+from fourfold.percents import parse_number as parse_number
 from fourfold.phrases import say
 
 _MAKERS: tuple[Callable[..., Metric], ...] = (
@@ -122,17 +123,6 @@ def _with_settings(key: str, options: Mapping[str, Any]) -> Metric:
         raise InputError(f"{key} needs {needed}. Name it.")
     make, parameters = _MAKER_OF[key]
     return make(**{name: options[name] for name in parameters if options.get(name) is not None})
-
-
-def parse_number(text: str) -> float:
-    """A number in a rule or a metric's name, where 90% is 0.9."""
-    try:
-        number = float(text.strip().replace("%", "e-2"))
-    except ValueError:
-        number = float("nan")
-    if number != number:
-        raise InputError(f"{text.strip()!r} is not a number. Write it like 0.9 or 90%.")
-    return number
 
 
 def find_label_metric(name: str, options: Mapping[str, Any]) -> LabelMetric:
