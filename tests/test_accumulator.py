@@ -156,6 +156,36 @@ def test_a_loop_may_refill_the_same_tensors(rng, precision):
     assert_same(seen.report(), ff.evaluate(truth, y_score=logits, logits=True))
 
 
+@pytest.mark.parametrize(
+    ("classes", "stranger"),
+    [([0.0, 1.0], 0.5), ([0.0, 1.0], np.nan), ([-1, 1], 0), ([1, 2], 0), ([1, 2], 3)],
+)
+def test_each_batch_of_a_long_loop_is_kept_or_refused(classes, stranger, rng):
+    truth, score = two_classes(rng, 400)
+    labels = np.array(classes)[truth * 1]
+    seen = fed({"y_true": labels, "y_score": score}, 100, labels=classes, pos_label=classes[1])
+    with pytest.raises(ff.InputError, match="position 1"):
+        seen.update(np.array([classes[0], stranger]), y_score=score[:2])
+    report = seen.report()
+    assert report.rows == 400
+    assert report["roc_auc"].value == pytest.approx(sk.roc_auc_score(truth, score))
+
+
+def test_a_label_of_a_dropped_row_is_still_checked_when_it_returns():
+    seen = ff.Accumulator(labels=[0, 1], missing="drop")
+    seen.update(np.array([0, 1, 2]), y_score=np.array([0.1, 0.9, np.nan]))
+    with pytest.raises(ff.InputError, match="'2' is not among the classes"):
+        seen.update(np.array([0, 1, 2]), y_score=np.array([0.1, 0.9, 0.5]))
+
+
+def test_bfloat16_scores_meet_the_threshold_in_their_own_precision():
+    torch = pytest.importorskip("torch")
+    seen = ff.Accumulator(threshold=0.7)
+    for _ in range(3):  # 0.7 is stored as 0.6992.
+        seen.update(torch.tensor([1.0, 0.0]), y_score=torch.tensor([0.7, 0.2]).bfloat16())
+    assert seen.report().confusion.tp == 3
+
+
 def test_the_caller_may_reuse_its_buffers(rng):
     truth, score = two_classes(rng, 100)
     columns = {"y_true": truth.astype(bool), "y_score": score, "sample_weight": rng.random(100)}

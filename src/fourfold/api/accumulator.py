@@ -70,11 +70,14 @@ class Accumulator:
     def _start(self, tally: Tally) -> None:
         self._checked, self._inbox = tally, Inbox()
 
+    def _empty_inbox(self) -> None:
+        if waiting := self._inbox.emptied():
+            self._checked.add(gather(waiting, {}), None)
+
     @property
     def _tally(self) -> Tally:
         """With the batches that were waiting."""
-        if waiting := self._inbox.emptied():
-            self._checked.add(gather(waiting, {}), None)
+        self._empty_inbox()
         return self._checked
 
     def update(
@@ -97,6 +100,8 @@ class Accumulator:
         """
         is_bare = sample_weight is frequency is pred_confidence is by is None
         if is_bare and self._inbox.takes(y_true, y_pred, y_score):
+            if self._inbox.is_full:
+                self._empty_inbox()
             return
         columns = {
             "y_true": y_true,

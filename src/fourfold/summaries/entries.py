@@ -29,10 +29,15 @@ class Entries:
         }
         return Entries(columns, Weights.join([(part.weights, len(part)) for part in parts]))
 
+    def distinct_scores(self) -> int:
+        """No more than the distinct rows, and far faster to count."""
+        scores = (each for each in self.columns.values() if each.dtype.kind == "f")
+        ordered = (np.sort(each if each.ndim == 1 else each[:, 0]) for each in scores)
+        return max(
+            (1 + int(np.count_nonzero(each[1:] != each[:-1])) for each in ordered), default=1
+        )
+
     def merged(self) -> "Entries":
-        """With at most twice as many entries as there are distinct rows."""
-        if any(_is_mostly_distinct(column) for column in self.columns.values()):
-            return self
         keys = list(self.columns.values())
         if self.weights is not None:  # A report counts the rows that weigh nothing.
             keys.append((self.weights.weight == 0).view(np.uint8))
@@ -41,14 +46,6 @@ class Entries:
         example[entry] = np.arange(len(entry))
         columns = {slot: column[example] for slot, column in self.columns.items()}
         return Entries(columns, sum_weights(entry, self.weights, size))
-
-
-def _is_mostly_distinct(column: Array) -> bool:
-    """Sorting one column's values tells this far faster than merging would."""
-    if column.dtype.kind != "f":
-        return False
-    ordered = np.sort(column if column.ndim == 1 else column[:, 0])
-    return bool(2 * np.count_nonzero(ordered[1:] != ordered[:-1]) > len(ordered))
 
 
 def _number_rows(columns: Sequence[Array]) -> tuple[Array, int]:

@@ -14,6 +14,7 @@ from fourfold.inputs.weights import Weights
 from fourfold.summaries.entries import Entries
 
 _FEWEST_WORTH_MERGING = 1 << 16
+_MOST_ENTRIES_PER_DISTINCT_ROW = 4
 _ENTRIES_PER_PART = 64
 """What a part's own objects take, in entries, so that tiny batches are merged in time too."""
 
@@ -74,10 +75,18 @@ class Tally:
             )
 
     def compact(self) -> None:
-        if self._parts:
-            self._parts = [Entries.join(self._parts).merged()]
-            # Waiting until the entries have doubled keeps all merging within twice the last one.
-            self._room = max(len(self._parts[0]), _FEWEST_WORTH_MERGING)
+        """Afterwards there are at most twice as many entries as distinct rows."""
+        if not self._parts:
+            return
+        (entries,) = self._parts = [Entries.join(self._parts)]
+        distinct = entries.distinct_scores()
+        if 2 * distinct <= len(entries):
+            (entries,) = self._parts = [entries.merged()]
+            distinct = len(entries)
+        # Since the entries at least double in between, all merging costs at most twice the last.
+        self._room = max(
+            _MOST_ENTRIES_PER_DISTINCT_ROW * distinct - len(entries), _FEWEST_WORTH_MERGING
+        )
 
     def whole(self) -> tuple[Given, Weights | None]:
         """All rows, as if they had been given at once."""
