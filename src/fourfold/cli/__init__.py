@@ -16,7 +16,7 @@ __all__ = ["main", "program"]
 def program() -> None:
     """`main` as a process of its own, which on a small file is mostly imports."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads would only spin.
-    gc.set_threshold(100_000)
+    gc.set_threshold(300_000)  # Above what the imports of an HTML report allocate.
     try:
         main(prog_name="fourfold")
     finally:
