@@ -98,6 +98,7 @@ def test_a_late_batch_may_bring_a_class_or_show_that_scores_are_not_probabilitie
 
 def test_named_score_columns_may_change_their_order():
     seen = ff.Accumulator()
+    seen.update([], y_score={"sun": [], "rain": [], "fog": []})
     seen.update(["sun"], y_score={"sun": [0.7], "rain": [0.2], "fog": [0.1]})
     seen.update(["rain", "fog"], y_score={"fog": [0.2, 0.8], "rain": [0.6, 0.1], "sun": [0.2, 0.1]})
     assert seen.report()["log_loss"].value == pytest.approx(0.3635480397)
@@ -223,6 +224,8 @@ def test_what_cannot_be_done_is_refused():
         ff.Accumulator(threshold=0.3).merge(ff.Accumulator())
     with pytest.raises(ff.InputError, match="`cluster` is not for"):
         ff.Accumulator(cluster=[1, 2])
+    with pytest.raises(ff.InputError, match="Every row has a missing value"):
+        fed({"y_true": [0], "y_score": [np.nan]}, missing="drop").report()
     seen = fed({"y_true": [0, 1], "y_pred": [0, 1], "sample_weight": [1, 2]})
     with pytest.raises(ff.InputError, match="bootstrap"):
         seen.report(intervals="bootstrap")

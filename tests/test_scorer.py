@@ -129,3 +129,9 @@ def test_a_wrapped_one_vs_one_svc_is_refused(rng):
     model = make_pipeline(SVC(decision_function_shape="ovo")).fit(features, truth)
     with pytest.raises(ff.InputError, match="CalibratedClassifierCV"):
         ff.scorer("roc_auc")(model, features, truth)
+
+
+def test_a_threshold_of_none_is_no_threshold():
+    features, truth = [[0], [1], [8], [9]], ["a", "a", "b", "b"]
+    model = LogisticRegression().fit(features, truth)
+    assert ff.scorer("accuracy", threshold=None)(model, features, ["a", "b", "b", "b"]) == 3 / 4

@@ -170,6 +170,8 @@ class Accumulator:
         refuse_options(options, ["missing"], "a report. Pass it when you make the Accumulator")
         options = self._tally.options | _plain_options(options)  # type: ignore[assignment]
         question = Question(options, metrics, intervals, rules, sort_groups, resamples, seed)
+        if not self._tally and self._tally.dropped:
+            raise NoRowsLeftError.of(self._tally.dropped)
         if not self._tally:
             raise InputError("The accumulator has no rows yet. Add some with `update`.")
         given, weights = self._tally.whole()
@@ -230,6 +232,8 @@ class Accumulator:
 def _is_empty(column: Column) -> bool:
     if column is None:
         return True
+    if isinstance(column, Mapping):
+        return all(map(_is_empty, column.values()))
     is_scalar = getattr(column, "ndim", 1) == 0
     return isinstance(column, Sized) and not is_scalar and not len(column)
 

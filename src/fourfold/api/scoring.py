@@ -99,7 +99,8 @@ class Scorer:
     def _require_clear_positive(self, metric: Metric, classes: list[str]) -> None:
         matters = metric.has_class_values and metric.key not in _SAME_FOR_EITHER_CLASS
         is_clear = self.options.get("pos_label") is not None or obvious_pair(classes)
-        if len(classes) == 2 and not is_clear and (matters or "threshold" in self.options):
+        has_threshold = self.options.get("threshold") is not None
+        if len(classes) == 2 and not is_clear and (matters or has_threshold):
             Classes(tuple(classes)).require_positive(metric.key)
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
