@@ -1,5 +1,6 @@
 """Each command as a whole process on a CSV file, beside a script that does the same."""
 
+import compileall
 import json
 import re
 import tempfile
@@ -10,6 +11,11 @@ import numpy as np
 import polars as pl
 import samples
 from harness import OURS, Job, run_process
+
+import fourfold
+
+# An install compiles the modules once, as the peers' are. A checkout may not have done so.
+compileall.compile_dir(Path(fourfold.__file__).parent, quiet=1)
 
 _READ = """
 import sys, polars as pl

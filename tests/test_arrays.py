@@ -240,3 +240,16 @@ def test_only_what_is_needed_is_imported(paths):
     heavy = {"pandas", "polars", "pyarrow", "torch", "matplotlib", "scipy.stats", "scipy.optimize"}
     assert not loaded_by("ff.roc_auc([0, 1], [0.2, 0.7])") & {*heavy, "scipy", "duckdb", "rich"}
     assert not loaded_by(f"str(ff.evaluate(data={str(paths['diamonds'])!r}, by='color'))") & heavy
+
+
+def test_classes_may_be_named_by_tensors():
+    torch = pytest.importorskip("torch")
+    report = ff.evaluate(
+        [1, 2, 2], [1, 2, 1], labels=torch.tensor([1, 2]), pos_label=torch.tensor(2)
+    )
+    assert (report.classes, report["recall"].value) == (("1", "2"), 0.5)
+
+
+def test_float32_groups_are_named_as_they_print():
+    report = ff.evaluate([0, 1], [0, 1], by=np.float32([0.1, 0.7]), sort_groups="name")
+    assert [group.by["group"] for group in report.groups] == ["0.1", "0.7"]

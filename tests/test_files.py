@@ -545,3 +545,16 @@ def test_flags_that_would_be_ignored_are_refused(save, cli):
     files = (save(FRAME.to_csv(index_label="id"), name) for name in ("a.csv", "b.csv"))
     models = "--score", "old=p0,p1", "--score", "new=q0,q1"
     assert "Each file is a model" in cli("compare", *files, "--id", "id", *models, status=2).stderr
+
+
+def test_whole_numbers_that_floats_would_tie_are_refused(save, cli, cli_json, tmp_path):
+    frame = pl.DataFrame({"truth": [0, 1, 0], "score": [5, 2**53 + 1, 2**53]})
+    frame.write_parquet(typed := tmp_path / "typed.parquet")
+    for path in (typed, save(frame.write_csv())):
+        assert "beyond 2**53" in cli("report", path, status=2).stderr
+    floats = cli_json("report", save("truth,score\n0,1e20\n1,2e20\n"))
+    assert floats["metrics"]["roc_auc"]["value"] == 1
+
+
+def test_json_that_is_nested_too_deeply_is_refused(save, cli):
+    assert "nested too deeply" in cli("report", save("[" * 200_000, "a.json"), status=2).stderr

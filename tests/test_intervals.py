@@ -14,7 +14,8 @@ import fourfold as ff
 from fourfold.api.reading import read_rows
 from fourfold.inference.drawing import Units
 from fourfold.inference.influence import has_exact_influence, influence
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import find
 from fourfold.summaries.summary import Summary
 
 

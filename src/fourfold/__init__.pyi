@@ -2,6 +2,7 @@ from .analysis.comparison import Difference as Difference
 from .analysis.mistakes import Mistake as Mistake
 from .analysis.rules import Requirement as Requirement
 from .api.accumulator import Accumulator as Accumulator
+from .api.advising import advise as advise
 from .api.calibration_functions import (
     brier_discrimination as brier_discrimination,
     brier_miscalibration as brier_miscalibration,
@@ -54,7 +55,7 @@ from .api.curves import (
 from .api.estimating import estimate as estimate
 from .api.evaluating import evaluate as evaluate
 from .api.explained import Advice as Advice, Explained as Explained
-from .api.explaining import advise as advise, explain as explain
+from .api.explaining import explain as explain
 from .api.matrix import Confusion as Confusion, confusion as confusion
 from .api.plotting import plot as plot
 from .api.report import Group as Group, Report as Report

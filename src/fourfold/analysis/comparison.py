@@ -15,7 +15,8 @@ from fourfold.errors import InputError
 from fourfold.inference.multiplicity import holm
 from fourfold.inference.paired import Contrast, contrasts
 from fourfold.inputs.rows import Schema
-from fourfold.metrics.catalog import find, headline, require_headline
+from fourfold.metrics.availability import headline, require_headline
+from fourfold.metrics.catalog import find
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.table_tests import TableTest
 from fourfold.phrases import say

@@ -6,7 +6,8 @@ from fourfold.analysis.evaluation import Evaluation
 from fourfold.analysis.rules import EACH_GROUP, Requirement, Rule, judge
 from fourfold.errors import InputError
 from fourfold.inference.estimates import Estimate, Estimates
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import find
 from fourfold.metrics.metric import EACH, Metric, Of
 from fourfold.metrics.rank_metrics import RankingMetric
 

@@ -1,11 +1,11 @@
 """What lies behind the metrics of scores, for showing the working. Each takes one pass."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from fourfold.metrics.loss_metrics import clipped
 from fourfold.numeric import Array, sum_by
 from fourfold.summaries.blocks import Block, Side, Sweep
 from fourfold.summaries.ranking import Ranking
@@ -71,7 +71,7 @@ def _side_losses(block: Block, side: Side, happened: bool, truth: int, clip: flo
     scores, weight = side.scores[weight > 0], weight[weight > 0]
     chance, loss = block.scale.chance_of(scores, happened), block.scale.surprise(scores, happened)
     if clip:
-        loss = loss.clip(-math.log1p(-clip), -math.log(clip))
+        loss = clipped(loss, clip)
     # Rounded, so that 1 - 0.9 falls in the band that starts at 0.1.
     band, bands = np.searchsorted(BAND_EDGES[1:-1], chance.round(7), "right"), len(BAND_EDGES) - 1
     worst = range(len(scores))[:: 1 if happened else -1][:_COSTLIEST_ROWS]

@@ -17,8 +17,9 @@ from fourfold.inference.label_variance import class_slopes
 from fourfold.inference.shapes import Share
 from fourfold.inputs.rows import Rows, Schema
 from fourfold.inputs.weights import Weights
+from fourfold.metrics.availability import require_available
 from fourfold.metrics.averages import AreaAverage, CountAverage, average, counted_classes
-from fourfold.metrics.catalog import find, require_available
+from fourfold.metrics.catalog import WHOLE_MATRIX_KEYS, find
 from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.rank_metrics import Area
@@ -32,7 +33,6 @@ _WHOLE = {
     "exact_match": About(say("Exact match"), "higher", {}),
     "hamming_loss": About(say("Hamming loss"), "lower", {}),
 }
-_ALIASES = {"accuracy": "exact_match", "subset_accuracy": "exact_match", "hamming": "hamming_loss"}
 _UNDEFINED = say("it is undefined for every label or row")
 Moved = tuple[float, Array]
 """A value, and each row's influence on it."""
@@ -108,10 +108,8 @@ class _Labels:
             return Estimate(value)
         size = weights.weight.sum() ** 2 / weights.squares.sum()
         variance = weights.squares @ moved**2 * bessel(size) / (bounds[1] - bounds[0]) ** 2
-        spread, method = (
-            steadied_dispersion(shape.share(value), variance, 1 / size),
-            "beta at the effective size",
-        )
+        spread = steadied_dispersion(shape.share(value), variance, 1 / size)
+        method = "beta at the effective size"
         if self.summaries[0].is_clustered:
             design = clusters_of(self.summaries[0]).design(moved, spread**2)
             spread, method = spread * max(design.inflation(level), 1), f"{method}, by cluster"
@@ -129,7 +127,7 @@ def _requests(
         *(key for key in _USUAL if find(key).is_available(schema)),
     ]
     for name in usual if names is None else names:
-        if (key := _ALIASES.get(name, name)) in _WHOLE:
+        if key := WHOLE_MATRIX_KEYS.get("exact_match" if name == "accuracy" else name):
             require_available(find("accuracy"), schema)
             requests.append((key, ()))
             continue
@@ -162,20 +160,16 @@ def evaluate_multilabel(
     labels, metrics, about, per_class = _Labels(each_label), {}, {}, {}
     for metric, ways in _requests(names, each_label[0].schema, options):
         if isinstance(metric, str):
-            metrics[metric], about[metric] = (
-                labels.with_interval(labels.whole(metric), (0, 1), plans.level),
-                _WHOLE[metric],
-            )
+            metrics[metric] = labels.with_interval(labels.whole(metric), (0, 1), plans.level)
+            about[metric] = _WHOLE[metric]
             continue
         about[metric.key] = About.of(metric)
         per_class[metric.key] = Estimates.stack(
             [estimate(metric, each, plans(metric)) for each in labels.summaries]
         )
         for way in ways:
-            key, averaged = (
-                f"{metric.key}_{way}",
-                average(metric, way) if way != "samples" else None,
-            )
+            key = f"{metric.key}_{way}"
+            averaged = average(metric, way) if way != "samples" else None
             if averaged is None:
                 assert isinstance(metric, CountMetric)
                 found = labels.row_mean(*counted_classes(metric, labels.by_row))

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from fourfold.errors import InputError
-from fourfold.metrics.catalog import find, parse_number
+from fourfold.metrics.catalog import find
 from fourfold.metrics.operating_points import meets
+from fourfold.percents import parse_number
 from fourfold.phrases import Phrase, joined, say
 
 _RULE = re.compile(

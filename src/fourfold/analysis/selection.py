@@ -9,16 +9,10 @@ from fourfold.inference.bootstrap import Resampling
 from fourfold.inference.intervals import METHODS, Plan, suits
 from fourfold.inputs.options import DEFAULT_CONFIDENCE_LEVEL, check_choice, check_number
 from fourfold.inputs.rows import Schema
+from fourfold.metrics.availability import headline, require_available, require_headline
 from fourfold.metrics.averages import AreaAverage, CountAverage, average
 from fourfold.metrics.calibration_metrics import Calibration
-from fourfold.metrics.catalog import (
-    CATALOG,
-    find,
-    headline,
-    is_set_up,
-    require_available,
-    require_headline,
-)
+from fourfold.metrics.catalog import CATALOG, find, is_set_up
 from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.rank_metrics import RankingMetric

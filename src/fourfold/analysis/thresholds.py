@@ -13,7 +13,8 @@ from fourfold.analysis.rules import parse_rule
 from fourfold.errors import InputError
 from fourfold.inference.bootstrap import Resampling
 from fourfold.inference.estimates import Estimate
-from fourfold.metrics.catalog import find, find_label_metric, is_set_up, require_available
+from fourfold.metrics.availability import require_available
+from fourfold.metrics.catalog import find, find_label_metric, is_set_up
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.operating_points import (
     Constraint,

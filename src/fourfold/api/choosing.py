@@ -15,7 +15,7 @@ from fourfold.errors import InputError
 from fourfold.inference.estimates import Estimate
 from fourfold.inputs.options import Column, Options
 from fourfold.render.as_json import choice_data
-from fourfold.render.decision_layout import choice_sections
+from fourfold.render.choice_layout import choice_sections
 from fourfold.render.document import Section
 from fourfold.render.records import Records, choice_records
 from fourfold.summaries.summary import Summary

@@ -23,11 +23,12 @@ from fourfold.api.result import Result
 from fourfold.errors import NotInReportError
 from fourfold.inputs.models import check_models
 from fourfold.inputs.options import Column, Options, check_options
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import find
 from fourfold.parallel import in_parallel
 from fourfold.phrases import joined, say
 from fourfold.render.as_json import comparison_data
-from fourfold.render.decision_layout import comparison_sections
+from fourfold.render.comparison_layout import comparison_sections
 from fourfold.render.document import Section
 from fourfold.render.records import Records, comparison_records
 from fourfold.summaries.summary import Summary
@@ -133,10 +134,8 @@ def compare(
     """
     threshold = options.pop("threshold", None)
     check_options(options)
-    plans, metrics = (
-        Plans(options, intervals, resamples, seed),
-        [metrics] if isinstance(metrics, str) else metrics,
-    )
+    plans = Plans(options, intervals, resamples, seed)
+    metrics = [metrics] if isinstance(metrics, str) else metrics
     also = [parse_rule(rule, options).metric for rule in rules]
     models = check_models(y_true, y_pred, y_score, options, threshold)
     shared = cast(

@@ -14,7 +14,7 @@ from fourfold.metrics.catalog import find
 from fourfold.numeric import Array
 from fourfold.phrases import Phrase, say
 from fourfold.render.as_json import column_data
-from fourfold.render.decision_layout import column_sections
+from fourfold.render.curve_layout import column_sections
 from fourfold.render.document import Section
 from fourfold.render.records import Records, column_records
 

@@ -18,7 +18,8 @@ from fourfold.errors import InputError
 from fourfold.inference.intervals import clusters_of
 from fourfold.inputs.options import DEFAULT_CONFIDENCE_LEVEL, Column, Options
 from fourfold.metrics import calibration_metrics, count_metrics
-from fourfold.metrics.catalog import CATALOG, find_label_metric, is_set_up, require_available
+from fourfold.metrics.availability import require_available
+from fourfold.metrics.catalog import CATALOG, find_label_metric, is_set_up
 from fourfold.summaries.ranking import Ranking
 from fourfold.summaries.summary import Summary
 

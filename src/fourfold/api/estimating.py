@@ -9,7 +9,8 @@ from fourfold.api import reading
 from fourfold.inference import intervals as inference
 from fourfold.inference.estimates import Estimate
 from fourfold.inputs.options import Column, Options, check_choice
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import find
 from fourfold.summaries.summary import Summary
 
 

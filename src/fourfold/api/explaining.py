@@ -1,23 +1,19 @@
-"""`explain` and `advise`."""
+"""`explain`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Real
-from typing import Any, Unpack, get_args
+from typing import Any, Unpack
 
-from fourfold.api import reading
 from fourfold.api.evaluating import evaluate
-from fourfold.api.explained import Advice, Explained
+from fourfold.api.explained import Explained
 from fourfold.api.matrix import Confusion
+from fourfold.api.stated import as_share, refuse_without_rows, stated
 from fourfold.errors import InputError
 from fourfold.explanations import examples
-from fourfold.explanations.advice import guidance_for
-from fourfold.explanations.findings import RARE
 from fourfold.explanations.from_rates import explain_from_rates
 from fourfold.explanations.lookup import is_confusion
-from fourfold.explanations.situation import Costlier, Need, Situation
-from fourfold.inputs.options import Column, Options, RowOptions, check_choice, check_options
-from fourfold.metrics.catalog import find, parse_number
+from fourfold.inputs.options import Column, Options, RowOptions, check_options
+from fourfold.metrics.catalog import find
 from fourfold.phrases import say
 from fourfold.render.translation import check_lang
 
@@ -63,10 +59,10 @@ def explain(
     """
     check_options(options)
     check_lang(lang)
-    settings = _given(**options)
-    columns = _given(y_true=y_true, y_pred=y_pred, y_score=y_score, data=settings.pop("data", None))
-    counts = _given(tp=tp, fp=fp, fn=fn, tn=tn)
-    rates = _given(
+    settings = stated(**options)
+    columns = stated(y_true=y_true, y_pred=y_pred, y_score=y_score, data=settings.pop("data", None))
+    counts = stated(tp=tp, fp=fp, fn=fn, tn=tn)
+    rates = stated(
         precision=precision, recall=recall, specificity=specificity, prevalence=prevalence
     )
     if sum(map(bool, (columns, counts, rates))) > 1:
@@ -75,33 +71,12 @@ def explain(
         )
     if columns:
         return _on_rows(metric, columns | settings, lang)
-    _refuse_without_rows(settings.keys() & _OF_ROWS)
+    refuse_without_rows(settings.keys() & _OF_ROWS)
     if counts:
         return _on_counts(metric, counts, settings, lang)
     if not rates:
         return _on_example(metric, settings, lang)
     return _on_rates(metric, rates, settings, lang)
-
-
-def _given(**values: Any) -> dict[str, Any]:
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _refuse_without_rows(names: Collection[str]) -> None:
-    if names:
-        raise InputError(f"`{min(names)}` needs predictions. Give those, or leave it out.")
-
-
-def _share(name: str, value: Any) -> float:
-    share = parse_number(value) if isinstance(value, str) else value
-    is_number = isinstance(share, Real) and not isinstance(share, bool)
-    if not is_number or not 0 <= float(share) <= 1:
-        raise InputError(f"`{name}` is {value!r}, but it must be from 0 to 1, such as 0.9 or 90%.")
-    if name == "prevalence" and share in (0, 1):
-        raise InputError(
-            f"`prevalence` is {value!r}, which leaves one class. Give a share between."
-        )
-    return float(share)
 
 
 def _is_in_catalog(name: str) -> bool:
@@ -148,7 +123,7 @@ def _on_rates(
         raise InputError(
             f"`{min(unused)}` has no part in {metric.key} from other metrics. Leave it out."
         )
-    shares = {rate: _share(rate, value) for rate, value in rates.items()}
+    shares = {rate: as_share(rate, value) for rate, value in rates.items()}
     return Explained(explain_from_rates(metric, shares), lang)
 
 
@@ -159,85 +134,3 @@ def _on_example(name: str, settings: dict[str, Any], lang: str) -> Explained:
     working = replace(found.working, tables=[*example.tables, *found.working.tables])
     basis = [say("This is a small made-up example."), *found.basis]
     return Explained(replace(found, basis=basis, working=working), lang)
-
-
-def advise(
-    y_true: Column = None,
-    y_pred: Column = None,
-    y_score: Column = None,
-    *,
-    need: Need | None = None,
-    costlier: Costlier | None = None,
-    prevalence_differs: bool = False,
-    prevalence: float | str | None = None,
-    lang: str = "en",
-    **options: Unpack[Options],
-) -> Advice:
-    """Which metrics to lead with and which to distrust, and why. Predictions are optional.
-
-    Args:
-        y_true: The true classes.
-        y_pred: The predicted classes.
-        y_score: The positive class's score, or a column of scores for each class.
-        need: What the model is used for: "labels", "ranking" or "probabilities". Unless named,
-            labels if you say what errors cost, and otherwise the most that the predictions offer.
-        costlier: Which error costs more: "fp", "fn" or "equal". `cost_fp` and `cost_fn` say it too.
-        prevalence_differs: The classes' shares will differ in use. If you know the share of
-            positives to come, give `target_prevalence` instead.
-        prevalence: The share of positives, where there are no predictions to count it in.
-        lang: "en", "uk" or "ru".
-        options: See `Options`.
-
-    >>> advice = advise(need="labels", costlier="fn", prevalence="2%")
-    >>> advice.lead, advice.distrust[0]
-    (('recall', 'precision'), 'accuracy')
-    """
-    check_options(options)
-    check_lang(lang)
-    if need is not None:
-        check_choice("need", need, get_args(Need))
-    check_choice("prevalence_differs", prevalence_differs, (False, True))
-    settings = _given(**options)
-    costs, costlier = _costs(settings, costlier)
-    columns = _given(y_true=y_true, y_pred=y_pred, y_score=y_score, data=settings.pop("data", None))
-    situation = Situation(
-        need or "labels",
-        need is None,
-        costlier,
-        costs,
-        # Figures at the target prevalence are already those to expect in use.
-        prevalence_differs and not (columns and "target_prevalence" in settings),
-    )
-    if columns:
-        if prevalence is not None:
-            raise InputError(
-                "The predictions have a `prevalence` of their own. For another, give "
-                "`target_prevalence`."
-            )
-        evaluation = evaluate(**columns, **settings)._evaluation
-        if costs and evaluation.schema.positive is None:
-            evaluation.schema.classes.require_positive("`cost_fp` or `cost_fn`")
-        return Advice(guidance_for(situation, evaluation), lang, reading.input_files(options))
-    _refuse_without_rows(settings.keys() - {"cost_fp", "cost_fn"})
-    if prevalence is not None:
-        share = _share("prevalence", prevalence)
-        situation = replace(situation, prevalence=share, is_imbalanced=min(share, 1 - share) < RARE)
-    return Advice(guidance_for(situation, None), lang)
-
-
-def _costs(
-    settings: Mapping[str, Any], costlier: Costlier | None
-) -> tuple[tuple[float, float] | None, Costlier | None]:
-    if costlier is not None:
-        check_choice("costlier", costlier, get_args(Costlier))
-    if not settings.keys() & {"cost_fp", "cost_fn"}:
-        return None, costlier
-    named = find("expected_cost", settings).settings
-    cost_fp, cost_fn = named["cost_fp"], named["cost_fn"]
-    implied: Costlier = "equal" if cost_fp == cost_fn else "fp" if cost_fp > cost_fn else "fn"
-    if costlier not in (None, implied):
-        raise InputError(
-            f"`costlier` is {costlier!r}, but `cost_fp` is {cost_fp:g} and `cost_fn` is "
-            f"{cost_fn:g}. Give one or the other."
-        )
-    return (cost_fp, cost_fn), implied

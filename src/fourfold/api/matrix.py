@@ -22,7 +22,8 @@ from fourfold.inputs.options import Column, Options, check_choice, check_options
 from fourfold.inputs.rows import Rows, Schema
 from fourfold.inputs.spelling import label_text
 from fourfold.inputs.weights import Weights
-from fourfold.metrics.catalog import CATALOG, require_available
+from fourfold.metrics.availability import require_available
+from fourfold.metrics.catalog import CATALOG
 from fourfold.numeric import Array
 from fourfold.render import class_layout
 from fourfold.render.as_json import SCHEMA_VERSION, cell_data

@@ -14,7 +14,8 @@ from fourfold.inputs.gather import gather
 from fourfold.inputs.options import MetricOptions, Options, check_choice, check_options
 from fourfold.inputs.plain import plain_rows
 from fourfold.inputs.rows import Rows, Schema
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import WHOLE_MATRIX_KEYS, find
 from fourfold.metrics.metric import Metric
 from fourfold.numeric import Values
 
@@ -23,7 +24,6 @@ AreaAverage: TypeAlias = Literal["macro", "weighted", "micro"]
 Labels: TypeAlias = Sequence[Any] | None
 _AVERAGES = ("binary", "macro", "weighted", "micro", "samples")
 _OPTION_NAMES, _SETTING_NAMES = Options.__optional_keys__, MetricOptions.__optional_keys__
-_MULTILABEL_ONLY = ("hamming_loss", "exact_match")
 
 
 def measure(key: str, arguments: dict[str, Any]) -> float:
@@ -43,7 +43,7 @@ def measure(key: str, arguments: dict[str, Any]) -> float:
             y_pred, y_score = None, y_pred
     is_bare = not options or all(starmap(_is_setting, options.items()))
     try:
-        if how == "samples" or key in _MULTILABEL_ONLY:
+        if how == "samples" or key in WHOLE_MATRIX_KEYS:
             raise SeveralLabelsError
         if is_bare and (rows := plain_rows(y_true, y_pred, y_score)) is not None:
             metric, short_cut = _plain_method(key, how, rows.schema, *options.items())

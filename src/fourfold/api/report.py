@@ -16,7 +16,8 @@ from fourfold.explanations.note import Note
 from fourfold.explanations.notes import notes_on
 from fourfold.inference.estimates import Estimate, Estimates
 from fourfold.inference.intervals import Plan, estimate
-from fourfold.metrics.catalog import find, require_available
+from fourfold.metrics.availability import require_available
+from fourfold.metrics.catalog import find
 from fourfold.metrics.metric import Metric, Of
 from fourfold.numeric import lazy
 from fourfold.render.as_json import report_data
@@ -63,11 +64,9 @@ class PerClass(Mapping[Any, MetricValues]):
     """Each class's estimates, by its label in any spelling: 1, 1.0 or "1"."""
 
     def __init__(self, evaluation: Evaluation, settings: Mapping[str, Any]) -> None:
-        self._values, self._classes, self._settings = (
-            evaluation.per_class,
-            evaluation.schema.classes,
-            settings,
-        )
+        self._values = evaluation.per_class
+        self._classes = evaluation.schema.classes
+        self._settings = settings
 
     def __getitem__(self, label: Any) -> MetricValues:
         if (index := self._classes.find(label)) is None:

@@ -19,7 +19,8 @@ from fourfold.inputs.options import (
     refuse_options,
 )
 from fourfold.inputs.spelling import label_key, label_text, obvious_pair
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import find
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.rank_metrics import RankingMetric
 from fourfold.metrics.table_metrics import OrdinalKappa

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from fourfold.explanations.explanation import Table
 from fourfold.explanations.figures import figure
 from fourfold.metrics.averages import AreaAverage, CountAverage
-from fourfold.metrics.catalog import find
+from fourfold.metrics.catalog import WHOLE_MATRIX_KEYS, find
 from fourfold.metrics.loss_metrics import TopK
 from fourfold.metrics.table_metrics import OrdinalKappa
 from fourfold.phrases import say
@@ -58,7 +58,7 @@ def _multilabel() -> Example:
 
 
 def is_of_multilabel(name: str) -> bool:
-    return name in ("exact_match", "hamming_loss") or str(name).endswith("_samples")
+    return str(name) in WHOLE_MATRIX_KEYS or str(name).endswith("_samples")
 
 
 def example_for(name: str, options: dict[str, Any]) -> Example:

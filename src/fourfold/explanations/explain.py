@@ -10,8 +10,9 @@ from fourfold.explanations.label_steps import formula_of
 from fourfold.explanations.score_words import AT_A_THRESHOLD, AVERAGE_WORDS
 from fourfold.explanations.words import Words
 from fourfold.explanations.working import Subject, way_of, working_of
+from fourfold.metrics.availability import headline
 from fourfold.metrics.averages import AreaAverage, CountAverage
-from fourfold.metrics.catalog import find, headline
+from fourfold.metrics.catalog import WHOLE_MATRIX_KEYS, find
 from fourfold.metrics.count_metrics import CountMetric, Proportion
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.operating_points import OperatingPoint
@@ -20,7 +21,7 @@ from fourfold.metrics.table_metrics import TableMetric
 from fourfold.phrases import joined, say, say_count
 from fourfold.summaries.summary import Summary
 
-_WITHOUT_METRIC = ("confusion", "exact_match", "hamming_loss")
+_WITHOUT_METRIC = ("confusion", *WHOLE_MATRIX_KEYS)
 """What can be explained, though the catalog does not hold it."""
 
 

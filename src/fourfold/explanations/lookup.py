@@ -10,7 +10,8 @@ import numpy as np
 from fourfold.analysis.evaluation import About, Evaluation
 from fourfold.analysis.gates import Measure
 from fourfold.errors import InputError
-from fourfold.metrics.catalog import CATALOG, find, headline, require_available
+from fourfold.metrics.availability import headline, require_available
+from fourfold.metrics.catalog import CATALOG, WHOLE_MATRIX_KEYS, find
 from fourfold.metrics.metric import EACH
 from fourfold.summaries.summary import Summary
 
@@ -34,8 +35,8 @@ def look_up(
             raise InputError("Multilabel data have no one confusion matrix. Ask for 'f1' instead.")
         require_available(CATALOG["accuracy"], schema)
         return "confusion", evaluation
-    if isinstance(name, str) and name in evaluation.metrics:
-        return name, evaluation
+    if isinstance(name, str) and (key := WHOLE_MATRIX_KEYS.get(name, name)) in evaluation.metrics:
+        return key, evaluation
     metric = find(name, settings)
     if metric.key == "accuracy" and "exact_match" in evaluation.metrics:
         return "exact_match", evaluation

@@ -125,10 +125,8 @@ def _variance(area: Area, ranking: Ranking, fixed_prevalence: bool) -> AreaVaria
     heavy = 0 * parts[0]
     if area.depends_on_prevalence:
         # Down-sampled negatives stand for many each, and the costliest may be absent.
-        equal, actual = (
-            divide(1, sides[0].size),
-            divide(sides[1].weight, sides[1].size * sides[0].weight),
-        )
+        equal = divide(1, sides[0].size)
+        actual = divide(sides[1].weight, sides[1].size * sides[0].weight)
         # A weak model has less to lose; the root was chosen by simulation.
         heavy = np.sqrt(area.share(ranking)) * np.maximum(
             _precision_lost(actual) - _precision_lost(equal), 0

@@ -58,10 +58,8 @@ class Statistic:
     ) -> Array:
         """Each batch has its own seed, so the threads' number and timing change nothing."""
         size = min(max(_BATCH_CELLS // self.units.size, 1), _MOST_BATCH)
-        batches, done = (
-            [range(start, min(start + size, count)) for start in range(0, count, size)],
-            [],
-        )
+        batches = [range(start, min(start + size, count)) for start in range(0, count, size)]
+        done = []
 
         def run(places: range) -> Array:
             values = self.of_times(draw(np.random.default_rng([*seed, places.start]), places))

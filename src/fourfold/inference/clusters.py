@@ -73,10 +73,8 @@ class Clusters:
             # Nothing shows how rows hang together, nor which classes matter.
             worst, scarcest = self.worst(), self._by_class[self._by_class > 0].min()
             return Design(worst.effect, min(worst.freedom, max(_freedom(scarcest), 1.0)))
-        worst, shares = (
-            self.worst(np.abs(influence) > 1e-9 * np.abs(influence).max()),
-            by_class / independent,
-        )
+        worst = self.worst(np.abs(influence) > 1e-9 * np.abs(influence).max())
+        shares = by_class / independent
         # Each class's part of the variance rests on that class's clusters (Satterthwaite).
         freedoms = np.maximum(self._by_class - 1, 1)
         freedom = min(worst.freedom, 1 / (shares**2 / freedoms).sum())

@@ -207,11 +207,9 @@ def _of_calibration(metric: Calibration, summary: Summary, of: Of = None) -> Val
 
 def _ratio_dispersion(ranking: Ranking) -> Values:
     """From the residuals y - ratio * p, with part of one more positive row."""
-    chances, observed, expected = (
-        chance_moments(ranking),
-        ranking.totals[0],
-        expected_positives(ranking),
-    )
+    chances = chance_moments(ranking)
+    observed = ranking.totals[0]
+    expected = expected_positives(ranking)
     if not expected:
         return np.nan
     ratio, unit = divide(observed, expected), ranking.squares.sum() / sum(ranking.totals)

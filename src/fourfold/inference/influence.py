@@ -67,10 +67,8 @@ def _of_table(metric: TableMetric | OrdinalKappa, summary: Summary, of: int | No
 @_influence.register
 def _of_test(metric: TableTest, summary: Summary, of: int | None) -> Array:
     rows = summary.rows
-    contrast, weight = (
-        metric.contrast(rows.truth, rows.predicted),
-        rows.weight,
-    )
+    contrast = metric.contrast(rows.truth, rows.predicted)
+    weight = rows.weight
     return np.asarray(
         (contrast - np.average(contrast, weights=weight)) / summary.table.weights.weight.sum()
     )
@@ -132,10 +130,8 @@ def _of_gap(metric: WidestGap, summary: Summary, of: int | None) -> Array:
 @_influence.register
 def _of_operating_point(metric: OperatingPoint, summary: Summary, of: int | None) -> Array:
     index = _index(summary, of)
-    cut, (scores, is_positive, _, scale) = (
-        best_cut(summary.ranking(index), metric.goal),
-        summary.to_rank(index),
-    )
+    cut = best_cut(summary.ranking(index), metric.goal)
+    scores, is_positive, _, scale = summary.to_rank(index)
     assert cut is not None
     return _at_cut(metric.base, cut.counts, is_positive, scale.passes(scores, cut.threshold))
 

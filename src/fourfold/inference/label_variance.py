@@ -172,10 +172,8 @@ def smooth(table: ConfusionTable) -> ConfusionTable:
     commonest = np.lexsort(pooled)[-1]
     others = classes[classes != commonest]
     hub = np.full_like(others, commonest)
-    truth, predicted = (
-        np.concatenate((classes, others, hub)),
-        np.concatenate((classes, hub, others)),
-    )
+    truth = np.concatenate((classes, others, hub))
+    predicted = np.concatenate((classes, hub, others))
     rows = np.where(truth == predicted, _HALF_ROW, _HALF_ROW / (1 if table.size == 2 else 2))
     is_real = unit.take(truth, axis=-1) > 0
     if table.size > 2:

@@ -110,11 +110,9 @@ def _by_influence(
     method = "paired DeLong" if is_delong else "paired delta method"
     if summary.is_clustered:
         design = clusters_of(summary).design(moved)
-        variance, freedom, method = (
-            scatter.sum() * design.effect,
-            design.freedom,
-            f"{method}, by cluster",
-        )
+        variance = scatter.sum() * design.effect
+        freedom = design.freedom
+        method = f"{method}, by cluster"
     else:
         by_class = np.bincount(summary.rows.truth, scatter, summary.schema.size)
         rows = divide_or_zero(sizes.weight**2, sizes.squares)

@@ -143,13 +143,17 @@ def _convert(column: Any, origin: Origin) -> Array:
         ) from None
 
 
+def huge_integers(origin: Origin) -> InputError:
+    return InputError(
+        f"{origin.title} has whole numbers beyond 2**53, which floats cannot tell apart. "
+        "Subtract their minimum, or pass their ranks."
+    )
+
+
 def _to_floats(values: Array, origin: Origin) -> Array:
     kind = values.dtype.kind
     if kind in "iu" and max(int(values.max()), -int(values.min())) > 2**53:
-        raise InputError(
-            f"{origin.title} has whole numbers beyond 2**53, which floats cannot tell apart. "
-            "Subtract their minimum, or pass their ranks."
-        )
+        raise huge_integers(origin)
     if kind in "fbiu":
         return values
     cells = values.ravel().tolist()

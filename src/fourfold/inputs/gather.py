@@ -118,10 +118,8 @@ class Plan:
                 slots[slot] = labels[names[0]]
         given = convert(slots, self.options.get("missing", "error"), whole)
         given.column_names, given.repeated_case_column = self.names, self.repeated_case_column
-        given.skipped_title_rows, given.skipped_empty_rows = (
-            self.table.title_rows,
-            self.table.empty_rows,
-        )
+        given.skipped_title_rows = self.table.title_rows
+        given.skipped_empty_rows = self.table.empty_rows
         given.logits = are_logits(self.names.get("y_score", ()))
         if not set(WEIGHT_ROLES) & slots.keys():
             used = {name for names in self.names.values() for name in names}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress, repeat
 from pathlib import Path
 from typing import Any, cast
 
@@ -145,30 +146,34 @@ def _paired_by_id(given: dict[str, Given]) -> dict[str, Array]:
     """For each model, its rows in the order of the first model's ids."""
     places = {name: _row_of_id(each.labels["id"]) for name, each in given.items()}
     first = next(iter(places.values()))
-    shared = [key for key in first if all(key in own for own in places.values())]
+    orders = {
+        name: np.fromiter(map(own.get, first, repeat(-1)), np.intp) for name, own in places.items()
+    }
+    is_shared = np.min(list(orders.values()), axis=0) >= 0
+    shared = int(np.count_nonzero(is_shared))
     dropped = sum(each.dropped for each in given.values())
     for name, own in places.items():
-        if len(own) - len(shared) > dropped or not shared:
-            extra = own.keys() - set(shared)
+        if len(own) - shared > dropped or not shared:
+            extra = own.keys() - compress(first, is_shared)
             raise InputError(
                 f"The rows do not pair up: {name!r} has {counted(len(extra), 'id')} that another "
                 f"file lacks, such as {quoted(sorted(extra)[:3])}. Give each model the same rows."
             )
         whole = len(given[name]) + given[name].dropped
-        given[name].kept = np.arange(whole) < len(shared) if whole > len(shared) else None
-    return {name: np.array([own[key] for key in shared]) for name, own in places.items()}
+        given[name].kept = np.arange(whole) < shared if whole > shared else None
+    return {name: order[is_shared] for name, order in orders.items()}
 
 
 def _row_of_id(ids: Labels) -> dict[str, int]:
-    name_of = dict(zip(ids.used, ids.names, strict=True))
-    rows: dict[str, int] = {}
-    for row, code in enumerate(ids.codes.tolist()):
-        if rows.setdefault(name_of[code], row) != row:
-            repeats = counted(len(ids) - len(set(ids.names)), "duplicate")
-            raise ids.origin.error(
-                row,
-                f"the id {name_of[code]!r} is repeated ({repeats} in all). Each row needs its own.",
-            )
+    names = np.array(ids.names, object).take(np.searchsorted(ids.used, ids.codes)).tolist()
+    rows = dict(zip(names, range(len(names)), strict=True))
+    if len(rows) < len(names):
+        firsts: dict[str, int] = {}
+        row = next(row for row, name in enumerate(names) if firsts.setdefault(name, row) != row)
+        repeats = counted(len(names) - len(rows), "duplicate")
+        raise ids.origin.error(
+            row, f"the id {names[row]!r} is repeated ({repeats} in all). Each row needs its own."
+        )
     return rows
 
 

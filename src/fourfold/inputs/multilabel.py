@@ -65,10 +65,8 @@ def check_multilabel(
         )
     columns = {role: _in_order(each, names, role != "y_score") for role, each in matrices.items()}
     schema, weights = Schema(_TWO, has_predicted=y_pred is not None), weights_of(given)
-    schema.sampled, schema.named_threshold = (
-        bool(weights and weights.sampled),
-        options.get("threshold"),
-    )
+    schema.sampled = bool(weights and weights.sampled)
+    schema.named_threshold = options.get("threshold")
     if y_score is not None:
         scores = matrices["y_score"]
         schema.scale = settle_scale(

@@ -39,7 +39,7 @@ class ReadingOptions(TypedDict, total=False):
     missing: Literal["error", "drop"]
     """Refuse rows with missing values, or drop and count them."""
     truth_file: Any
-    """A second file or frame that holds the truth."""
+    """A second file that holds the truth."""
     id: str | None
     """The column that pairs the rows of two files."""
     encoding: str | None

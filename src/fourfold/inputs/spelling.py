@@ -8,8 +8,6 @@ from decimal import Decimal
 from enum import Enum
 from typing import Any
 
-import numpy as np
-
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE | re.ASCII)
 # "1.0" and "+1" are how programs write 1, whereas "007" and "1e5" may well be codes.
 _WHOLE_AS_FLOAT = re.compile(r"\+\d+|[+-]?\d+(\.\d*(e[+-]?\d+)?|,0{1,2})", re.IGNORECASE | re.ASCII)
@@ -34,11 +32,11 @@ _LOOK_ALIKES = str.maketrans("авекмнорстухі_-", "abekmhopctyxi  ", 
 
 def label_text(value: Any) -> str | None:
     """A label as reports show it, or None if it is missing. 1, 1.0 and "1.0" all give "1"."""
-    if type(value) in (int, bool):
+    if type(value) in (int, bool) or (type(value) is str and value.isascii() and value.isalnum()):
         return str(value)
     if isinstance(value, Enum):
         value = value.value if isinstance(value, int | str) else value.name
-    if isinstance(value, np.generic):
+    if getattr(value, "ndim", None) == 0 and not is_absent(value):  # Of NumPy, or a tensor.
         value = value.item()
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")

@@ -56,12 +56,13 @@ def _entropy(shares: Array) -> float:
     return float(-(shares * np.log(shares + (shares == 0))).sum()) + 0.0
 
 
+def clipped(surprises: Array, clip: float) -> Array:
+    """As if the probabilities were kept this far from 0 and 1."""
+    return surprises.clip(-math.log1p(-clip), -math.log(clip))
+
+
 @lru_cache
 def log_loss(clip: float | None = None) -> MeanLoss:
-    def clipped(rows: Rows) -> Array:
-        assert clip is not None
-        return surprise(rows).clip(-math.log1p(-clip), -math.log(clip))
-
     return MeanLoss(
         key="log_loss",
         title=say("Log loss"),
@@ -69,7 +70,7 @@ def log_loss(clip: float | None = None) -> MeanLoss:
         bounds=(0.0, math.inf),
         better="lower",
         settings={"clip": clip} if clip else {},
-        loss=clipped if clip else surprise,
+        loss=(lambda rows: clipped(surprise(rows), clip)) if clip else surprise,
         constant=_entropy,
         plain_error=5.0,
     )

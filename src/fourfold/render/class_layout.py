@@ -69,11 +69,9 @@ def matrix(table: ConfusionTable, names: Sequence[str], positive: int | None) ->
 
 
 def _confused_pairs(table: ConfusionTable, names: Sequence[str], cells: Array) -> Grid:
-    truth, predicted, weights = (
-        table.truth[cells],
-        table.predicted[cells],
-        table.weights.weight[cells],
-    )
+    truth = table.truth[cells]
+    predicted = table.predicted[cells]
+    weights = table.weights.weight[cells]
     labels = shortened_apart(names[at] for at in (*truth, *predicted))
     rows = [
         [labels[at], labels[len(cells) + at], amount(weight), percent(share)]

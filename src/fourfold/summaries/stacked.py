@@ -42,11 +42,9 @@ class Stacked(Summary):
         return cells
 
     def _sums(self, *columns: Array) -> Weights:
-        size, cells, weights = (
-            self._groups << len(columns),
-            self._cells(*columns),
-            self.rows.weights,
-        )
+        size = self._groups << len(columns)
+        cells = self._cells(*columns)
+        weights = self.rows.weights
         parts = over_chunks(
             lambda rows: sum_weights(cells[rows], weights and weights.take(rows), size),
             len(cells),

@@ -1,9 +1,9 @@
 """Files as columns in memory if they fit the limit, and as batches in scratch files if not."""
 
 from collections.abc import Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib import import_module
+from threading import Thread
 from typing import TYPE_CHECKING, Any
 
 from fourfold.inputs.files.stage import Stage
@@ -34,6 +34,8 @@ def gather_files(columns: Mapping[str, Any], options: RowOptions) -> "Iterator[G
 @contextmanager
 def _importing(module: str) -> Iterator[None]:
     """A report will need it, and it can load while DuckDB works without the GIL."""
-    with ThreadPoolExecutor(1) as pool:
-        pool.submit(import_module, module)
+    (loading := Thread(target=import_module, args=[module])).start()
+    try:
         yield
+    finally:
+        loading.join()

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.errors import InputError
+from fourfold.inputs.arrays import huge_integers
 from fourfold.inputs.columns import Numbers, Origin
 from fourfold.inputs.files import cells as sql
 from fourfold.inputs.files.engine import Query
@@ -50,6 +51,7 @@ class Stage:
         if not self.rows:
             raise InputError(f"{table.title} has a header but no rows. Give at least one.")
         self._refuse_malformed()
+        self._refuse_huge_integers()
         self._coded = {
             name: StagedLabels(table, request, self.origin(name), self.name, f"l{index}")
             for index, name in enumerate(self._labels)
@@ -156,9 +158,23 @@ class Stage:
 
     def _refuse_malformed(self) -> None:
         if found := self._first_malformed():
-            (row, name), (part, within) = found, self._place(found[0])
-            text = self._table.cells(part, [name], 1, within)[0][0] or ""
+            row, name = found
+            text = self._cell(name, row)
             raise self.origin(name).error(row, f"{text[:80]!r} {self._fault(name, text, row)}")
+
+    def _refuse_huge_integers(self) -> None:
+        """Reading has rounded them, which may have made ties."""
+        for name, (field, *_) in self._fields.items():
+            huge = f"{field} BETWEEN {2**53} AND 1e40 OR {field} BETWEEN -1e40 AND {-(2**53)}"
+            ((row,),) = self._engine.execute(
+                f"SELECT min(rowid) FROM {self.name} WHERE {huge}"
+            ).fetchall()
+            if row is not None and self._cell(name, row).strip(" +-").isdecimal():
+                raise huge_integers(self.origin(name))
+
+    def _cell(self, name: str, row: int) -> str:
+        part, within = self._place(row)
+        return self._table.cells(part, [name], 1, within)[0][0] or ""
 
     def _fault(self, name: str, text: str, row: int) -> str:
         if self._vectors[name] and not row:

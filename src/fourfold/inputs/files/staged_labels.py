@@ -29,15 +29,20 @@ class StagedLabels:
             self._refuse_stray_rows(rows)
         elif origin.name in request.by:
             check_group_count(count, origin.name)
-        execute(f"CREATE TYPE {enum} AS ENUM (SELECT cell FROM {self._cells})")
-        ((cells,),) = execute(f"SELECT enum_range(NULL::{enum})").fetchall()
-        clean = table.as_label if are_classes else str.strip
-        self._dictionary = factorize_objects(list(map(clean, cells)), origin)
-        self.as_code = f"enum_code(coalesce({field}, '')::{enum}) AS {field}"
+        self._dictionary: Labels | None = None
+        self.as_code = f"coalesce({field}, '') AS {field}"
+        # Ids seldom repeat, so a dictionary would be slow to make, and save nothing.
+        if are_classes or origin.name in request.by or 2 * count < rows:
+            execute(f"CREATE TYPE {enum} AS ENUM (SELECT cell FROM {self._cells})")
+            ((cells,),) = execute(f"SELECT enum_range(NULL::{enum})").fetchall()
+            clean = table.as_label if are_classes else str.strip
+            self._dictionary = factorize_objects(list(map(clean, cells)), origin)
+            self.as_code = f"enum_code(coalesce({field}, '')::{enum}) AS {field}"
 
     def decoded(self, cell_codes: Array, origin: Origin) -> Labels:
         """From what the SQL `as_code` gave. Cells that are written differently may be one label."""
-        dictionary = self._dictionary
+        if (dictionary := self._dictionary) is None:
+            return factorize_objects(list(map(str.strip, cell_codes)), origin)
         merges = len(dictionary.values) < len(dictionary)
         codes = dictionary.codes.take(cell_codes) if merges else cell_codes
         return from_codes(codes, dictionary.values, origin)

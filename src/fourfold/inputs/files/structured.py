@@ -62,10 +62,8 @@ class JsonLines(Part):
     def _records(self) -> Iterable[Any]:
         with self.path.open(encoding="utf-8-sig") as file:
             for number, line in enumerate(file, 1):
-                try:
-                    yield from [json.loads(line)] if line.strip() else []
-                except json.JSONDecodeError as error:
-                    raise _not_json(self.title, number, error) from None
+                if line.strip():
+                    yield _parsed(line.rstrip(), self.title, number)
 
     def tidy(self) -> bool:
         if self._tidied:
@@ -94,8 +92,14 @@ class JsonLines(Part):
         )
 
 
-def _not_json(title: str, line: int, error: json.JSONDecodeError) -> InputError:
-    return InputError(f"{title}, line {line:,}: this is not valid JSON ({error.msg}). Mend it.")
+def _parsed(text: str, title: str, first_line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        line, fault = first_line + error.lineno - 1, error.msg
+    except RecursionError:
+        line, fault = first_line, "it is nested too deeply"
+    raise InputError(f"{title}, line {line:,}: this is not valid JSON ({fault}). Mend it.")
 
 
 def _write_lines(records: Iterable[Any], workspace: Workspace) -> Path:
@@ -112,10 +116,7 @@ def read_json(title: str, path: Path, workspace: Workspace) -> Part:
         if second and first.rstrip()[-1] in "}]" and second.lstrip()[0] in "{[":
             return JsonLines(title, path, workspace)
         file.seek(0)
-        try:
-            document = json.load(file)
-        except json.JSONDecodeError as error:
-            raise _not_json(title, error.lineno, error) from None
+        document = _parsed(file.read(), title)
     return JsonLines(title, _write_lines(_records_of(document, title), workspace), workspace)
 
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.errors import InputError
-from fourfold.metrics.catalog import find, require_headline
+from fourfold.metrics.availability import require_headline
+from fourfold.metrics.catalog import find
 from fourfold.phrases import joined, say
 from fourfold.render.document import amount, interval_heading, number, shortened
 from fourfold.render.group_layout import group_names

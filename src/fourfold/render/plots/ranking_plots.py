@@ -75,10 +75,8 @@ def roc(canvas: Canvas, lines: Sequence[Series]) -> None:
         )
     for index, series in enumerate(lines if len(lines) <= _MOST_BANDS else ()):
         if series.band_level is not None:
-            columns, band = (
-                series.columns,
-                say("{level:g}% pointwise band", level=100 * series.band_level),
-            )
+            columns = series.columns
+            band = say("{level:g}% pointwise band", level=100 * series.band_level)
             canvas.ax.fill(
                 np.concatenate((columns["fpr_low"], [1], columns["fpr_high"][::-1], [0])),
                 np.concatenate((columns["tpr_high"], [1], columns["tpr_low"][::-1], [0])),

@@ -1,0 +1,64 @@
+"""The sections of a chosen threshold."""
+
+from collections.abc import Iterator
+
+from fourfold.analysis.evaluation import Evaluation
+from fourfold.analysis.thresholds import Choice
+from fourfold.phrases import joined, say
+from fourfold.render.document import (
+    Grid,
+    Paragraph,
+    Section,
+    interval,
+    number,
+)
+
+
+def choice_sections(choice: Choice, evaluation: Evaluation) -> Iterator[Section]:
+    objective = evaluation.about[choice.objective].title
+    lines = [
+        say(
+            "The best threshold by {metric} is {threshold!r}.",
+            metric=objective,
+            threshold=choice.threshold,
+        )
+    ]
+    if choice.constraints:
+        lines.append(say("It meets: {rules}.", rules=joined(choice.constraints, "; ")))
+    if choice.flags_nothing:
+        lines.append(say("It lies above every score: predicting nothing positive is best."))
+    yield Paragraph(lines, "lead")
+    if choice.resamples:
+        rows = [
+            [
+                evaluation.about[key].title,
+                number(evaluation.metrics[key].value),
+                number(left_out.value),
+                interval(left_out.low, left_out.high),
+            ]
+            for key, left_out in choice.out_of_bag.items()
+        ]
+        spread = say("{level:g}% of resamples", level=100 * evaluation.confidence_level)
+        rows.append(
+            [
+                say("Threshold"),
+                number(choice.threshold),
+                "",
+                interval(choice.threshold_low, choice.threshold_high),
+            ]
+        )
+        yield Grid(None, ["", say("these rows"), say("out of bag"), spread], rows, "lrvr")
+        yield Paragraph(list(_out_of_bag_legend(choice)), "aside")
+
+
+def _out_of_bag_legend(choice: Choice) -> Iterator[str]:
+    yield say(
+        "A threshold looks best on the rows that chose it, as in the report below. Out of bag, it "
+        "was chosen on each of {resamples:,} resamples and scored on the rows left out.",
+        resamples=choice.resamples,
+    )
+    if choice.constraints_held is not None:
+        yield say(
+            "On those rows the constraints held {share:.0%} of the time.",
+            share=choice.constraints_held,
+        )
