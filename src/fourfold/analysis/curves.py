@@ -69,7 +69,7 @@ def _along(sweep: Sweep, ranking: Ranking, formulas: Mapping[str, Formula]) -> C
         for column, formula in zip(table, formulas.values(), strict=True):
             column[rows] = formula(counts, part.thresholds)
 
-    over_chunks(fill, table.shape[1], CHUNK_ROWS // 2)
+    over_chunks(fill, table.shape[1], CHUNK_ROWS)
     return {"thresholds": sweep.thresholds, **dict(zip(formulas, table, strict=True))}
 
 

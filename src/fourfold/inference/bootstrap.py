@@ -19,6 +19,7 @@ from fourfold.inference.resampling import (
 from fourfold.inference.shapes import normal_quantile
 from fourfold.inputs.rows import Rows
 from fourfold.metrics.metric import Metric, Of
+from fourfold.metrics.rank_metrics import Area
 from fourfold.metrics.table_tests import TableTest
 from fourfold.numeric import Array, Values, divide_or_zero
 from fourfold.parallel import in_parallel
@@ -89,11 +90,14 @@ def statistic_of(metric: Metric, summaries: Sequence[Summary], of: Of = None) ->
             units, lambda times: metric.value(Tables(rows.schema, table, times), of)[:, None]
         )
 
-    def of_times(times: Array) -> list[list[Values]]:
-        each = (resampled_weights(rows, row) for row in times)
-        return [
-            [metric.value(Resample(model, weights), of) for model in summaries] for weights in each
-        ]
+    def of_each_model(times: Array) -> list[Values]:
+        weights = resampled_weights(rows, times)
+        return [metric.value(Resample(model, weights), of) for model in summaries]
+
+    def of_times(times: Array) -> Values:
+        if isinstance(metric, Area):
+            return np.stack(of_each_model(times), axis=1)
+        return list(map(of_each_model, times))
 
     return Statistic(row_units(rows, stratified), of_times, rows)
 

@@ -10,7 +10,7 @@ from fourfold.numeric import Array, lazy
 
 _JACKKNIFE_SIZE = 300
 _FEWEST_FOR_POISSON = 2000
-_MOST_TABLED = 16
+_MOST_ROWS_PER_UNIT, _MOST_TABLED = 16, 64
 _TABLE_BITS = 16
 
 
@@ -27,7 +27,7 @@ class Units:
     def draw(self, random: np.random.Generator, replicates: int) -> Array:
         times = np.empty((replicates, self.size), np.int64)
         for stratum, urn in self._strata:
-            times[:, stratum] = urn.draw(random, times[:, stratum])
+            times[:, stratum] = urn.draw(random, replicates)
         return times
 
     @property
@@ -54,16 +54,15 @@ class _Urn:
     def __init__(self, counts: Array) -> None:
         self._counts, self._total = counts, int(counts.sum())
 
-    def draw(self, random: np.random.Generator, times: Array) -> Array:
-        """A resample for each row of `times`, whose memory it may use."""
+    def draw(self, random: np.random.Generator, replicates: int) -> Array:
         counts, total = self._counts, self._total
-        if len(counts) < _FEWEST_FOR_POISSON or not 0 < total <= _MOST_TABLED * len(counts):
-            return random.multinomial(total, counts / max(total, 1), len(times))
-        self._poisson(random, times)
-        for row in times:
-            while (short := total - int(row.sum())) < 0:
-                self._poisson(random, row[None])
-            np.add.at(row, self._unit_of_row.take(random.integers(total, size=short)), 1)
+        if len(counts) < _FEWEST_FOR_POISSON or not 0 < total <= _MOST_ROWS_PER_UNIT * len(counts):
+            return random.multinomial(total, counts / max(total, 1), replicates)
+        times = self._poisson(random, replicates)
+        while (over := (short := total - times.sum(axis=1)) < 0).any():
+            times[over] = self._poisson(random, int(over.sum()))
+        units = self._unit_of_row.take(random.integers(total, size=short.sum()))
+        np.add.at(times.ravel(), units + np.arange(0, times.size, len(counts)).repeat(short), 1)
         return times
 
     @lazy
@@ -76,12 +75,14 @@ class _Urn:
         starts = np.minimum(self._counts, _MOST_TABLED) << _TABLE_BITS
         return starts, np.flatnonzero(self._counts > _MOST_TABLED)
 
-    def _poisson(self, random: np.random.Generator, times: Array) -> None:
+    def _poisson(self, random: np.random.Generator, replicates: int) -> Array:
         (starts, large), rate = self._lookup, 1 - 2.5 / math.sqrt(self._total)
-        bits = random.bit_generator.random_raw(times.size // 4 + 1).view(np.uint16)[: times.size]
-        for row, own in zip(times, bits.reshape(times.shape), strict=True):  # Each fits the cache.
-            row[:] = _poisson_tables(rate).take(starts + own, mode="clip")
-        times[:, large] = random.poisson(rate * self._counts[large], (len(times), len(large)))
+        cells = replicates * len(starts)
+        bits = random.bit_generator.random_raw(cells // 4 + 1).view(np.uint16)[:cells]
+        times: Array = starts + bits.reshape(replicates, -1)
+        times[:] = _poisson_tables(rate).take(times, mode="clip")
+        times[:, large] = random.poisson(rate * self._counts[large], (replicates, len(large)))
+        return times
 
 
 @lru_cache(maxsize=8)
@@ -89,6 +90,6 @@ def _poisson_tables(rate: float) -> Array:
     """For each size of unit, the count at each value of 16 bits: exact to 1 part in 65,536."""
     from scipy.special import pdtr
 
-    counts = np.arange(4 * _MOST_TABLED, dtype=np.uint8)
+    counts = np.arange(2 * _MOST_TABLED, dtype=np.uint8)
     edges = np.round(pdtr(counts, rate * np.arange(_MOST_TABLED + 1)[:, None]) * 2**_TABLE_BITS)
     return np.tile(counts, len(edges)).repeat(np.diff(edges, prepend=0).astype(np.intp).ravel())

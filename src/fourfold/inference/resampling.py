@@ -45,7 +45,7 @@ def resampled_weights(rows: Rows, times: Array) -> Weights:
     """`times` is for the units of `row_units`."""
     weights = rows.weights
     if rows.cluster is not None:
-        times = times.take(rows.cluster)
+        times = times.take(rows.cluster, axis=-1)
         return Weights.of_counts(times if weights is None else times * weights.weight)
     if weights is None or not weights.sampled:
         return Weights.of_counts(times)
@@ -61,7 +61,7 @@ class Tables(Summary):
 
 
 class Resample(Summary):
-    """The same rows with new weights. It borrows the original's sorting."""
+    """The same rows with new weights, or for an area a stack of them. It borrows the sorting."""
 
     def __init__(self, original: Summary, weights: Weights) -> None:
         self._original, self.schema, self._made = original, original.schema, {}
@@ -96,6 +96,8 @@ class _OneBlock(TracedRanking):
     def over_blocks(self, function: Any) -> list[Any]:
         block: Block = self.as_one_block()
         block.cuts = self.cuts
+        if np.ndim(self.totals[0]):  # Resamples run along the first axis, and steps along the last.
+            block.totals = self.totals[0][:, None], self.totals[1][:, None]
         return [function(block)]
 
 

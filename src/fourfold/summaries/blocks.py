@@ -20,35 +20,39 @@ class Side:
 
     scores: Array
     weights: Weights | None = None
+    """For areas, a leading axis may hold several resamples."""
     above: float = 0.0
     """The weight of this side's rows in all higher blocks."""
 
     @property
-    def weight(self) -> float:
-        return float(len(self.scores) if self.weights is None else self.weights.weight.sum())
+    def weight(self) -> Values:
+        if self.weights is None:
+            return float(len(self.scores))
+        return self.weights.weight.sum(axis=-1) + 0.0
 
     @lazy
     def _weight_from(self) -> Array:
         # Added up from the top, where precision divides small sums by each other.
         assert self.weights is not None
-        weight = self.weights.weight
-        sums = np.empty(len(weight) + 1, np.float64 if weight.dtype.kind == "f" else np.int64)
-        sums[-1] = 0
-        weight[::-1].cumsum(out=sums[-2::-1] if len(weight) else sums[:0])
+        weight, rows = self.weights.weight, len(self.scores)
+        kind = np.float64 if weight.dtype.kind == "f" else np.int64
+        sums = np.empty((*weight.shape[:-1], rows + 1), kind)
+        sums[..., rows] = 0
+        weight[..., ::-1].cumsum(axis=-1, out=sums[..., :rows][..., ::-1])
         return sums
 
     def weight_from(self, index: Values) -> Values:
         """The weight of all rows from each index up, in this block and the higher ones."""
         if self.weights is None:
             return (self.above + len(self.scores)) - index
-        return self._weight_from.take(index, mode="clip") + self.above
+        return self._weight_from.take(index, axis=-1, mode="clip") + self.above
 
     def between(self, starts: Array, stops: Array) -> tuple[Array, Array]:
         """The weight and the squared weight of the rows from each start up to its stop."""
         if self.weights is None:
             count = np.subtract(stops, starts, dtype=np.float64)
             return count, count
-        weight = self._weight_from.take(starts) - self._weight_from.take(stops)
+        weight = self._weight_from.take(starts, axis=-1) - self._weight_from.take(stops, axis=-1)
         if not self.weights.sampled:
             return weight, weight
         return weight, self._squares_below.take(stops) - self._squares_below.take(starts)
@@ -66,6 +70,10 @@ class Side:
             return scores, np.arange(len(scores) + 1)
         (edges,) = np.concatenate(([True], rises, [True])).nonzero()
         return scores.take(edges[:-1]), edges
+
+    def anew(self) -> "Side":
+        """The sums that it works out are freed with it."""
+        return Side(self.scores, self.weights, self.above)
 
     def inside(self, low: float, high: float) -> "Side":
         """The rows between two scores, without those at either."""
@@ -160,7 +168,7 @@ class Block:
 
     def total(self, values: Array) -> Values:
         """The sum of a number for each step."""
-        return np.add.reduce(values)
+        return np.add.reduce(values, axis=-1)
 
     def running(self, values: Array) -> Array:
         """Its sum up to each step."""

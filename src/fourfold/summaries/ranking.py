@@ -99,7 +99,7 @@ class SortedRanking(Ranking):
         return plain
 
     def as_one_block(self) -> Block:
-        return Block(self.positives, self.negatives, self.totals, self.scale)
+        return Block(self.positives.anew(), self.negatives.anew(), self.totals, self.scale)
 
     @property
     def _is_one_block(self) -> bool:
