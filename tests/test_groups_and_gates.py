@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from pytest import approx  # noqa: PT013
 from scipy import special
+from sklearn import metrics as sk
 from strategies import any_predictions, generators
 
 import fourfold as ff
@@ -175,3 +176,17 @@ def test_a_group_without_any_weight():
         sort_groups="name",
     )
     assert {each.reason for each in report.groups[1].metrics.values()} == {"no row has any weight"}
+
+
+@pytest.mark.parametrize(
+    "shape", [lambda s: s, lambda s: s.round(2), lambda s: 0.5 + s * 1e-13, lambda s: s - 0.5]
+)
+@pytest.mark.parametrize("groups", [3, 300])
+def test_many_rows_in_groups_equal_scikit_learn(rng, shape, groups):
+    group, score = rng.integers(groups, size=30_000), rng.random(30_000)
+    truth, score = rng.random(len(score)) < score, shape(score)
+    report = ff.evaluate(truth, y_score=score, by=group, metrics=["roc_auc", "average_precision"])
+    for found in report.groups[::10]:
+        own = [column[group == int(found.by["group"])] for column in (truth, score)]
+        assert found["roc_auc"].value == approx(sk.roc_auc_score(*own))
+        assert found["average_precision"].value == approx(sk.average_precision_score(*own))

@@ -66,17 +66,19 @@ def _is_missing(value: Any) -> bool:
 
 
 def _from_integers(values: Array, origin: Origin) -> Labels:
-    narrow = np.empty(len(values), np.uint8)
+    """Most are numbered from 0 up, and the first rows tell how far."""
+    is_wide = len(values) > _FEW_ROWS and values[:_FEW_ROWS].max() >= 256
+    codes = np.empty(len(values), np.uint16 if is_wide else np.uint8)
 
     def copy(rows: slice) -> int:
         bits = int(np.bitwise_or.reduce(values[rows]))
-        narrow[rows] = values[rows]
+        codes[rows] = values[rows]
         return bits
 
     bits = reduce(or_, over_chunks(copy, len(values), 2 * CHUNK_ROWS))
-    if 0 <= bits < 256:
-        size = 2 if bits < 2 else int(narrow.max()) + 1
-        return Labels(origin, narrow, range(size), codes_in_use(narrow, size))
+    if 0 <= bits < 256**codes.itemsize and bits <= 2 * max(len(values), 1 << 10):
+        size = 2 if bits < 2 else int(codes.max()) + 1
+        return Labels(origin, codes, range(size), codes_in_use(codes, size))
     least, greatest = int(values.min()), int(values.max())
     size = greatest - least + 1
     if size > max(len(values), 1 << 10):

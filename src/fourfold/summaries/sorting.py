@@ -4,6 +4,7 @@ import numpy as np
 
 from fourfold.numeric import Array
 from fourfold.parallel import CHUNK_ROWS, chunks, free_threads, in_parallel, over_chunks
+from fourfold.summaries.blocks import Side
 
 _ROWS_WORTH_A_LOOK = 5000
 _ROWS_WORTH_THREADS = 30_000
@@ -66,28 +67,30 @@ def _is_put_in_order(values: Array) -> bool:
     return False
 
 
-def sort_with_order(values: Array, is_last: Array | None = None) -> tuple[Array, Array]:
-    """The sorted values, and where each came from. Those that `is_last` marks follow the others.
+def sort_with_order(values: Array, sets: Array | None = None) -> tuple[Array, Array]:
+    """The sorted values, and where each came from. With `sets`, by these small codes first.
 
-    The index rides in the low bits of each value through the fast sort, and the mark in the top
-    one. The few neighbours whose order the index decided are then put right.
+    The index rides in the low bits of each value through the fast sort, and the set in the top
+    ones. The few neighbours whose order the index decided are then put right.
     """
     if len(values) < 2048:
         order = values.argsort()
-        if is_last is not None:
-            order = order.take(is_last.take(order).argsort(kind="stable"))
+        if sets is not None:
+            order = order.take(sets.take(order).argsort(kind="stable"))
         return values.take(order), order
     values = np.ascontiguousarray(values)  # Or else `take` would copy them for each chunk.
     low_bits = (1 << (len(values) - 1).bit_length()) - 1
+    top = 1 if sets is None else max(int(sets.max()).bit_length(), 1)
     keys, order = np.empty(len(values), np.int64), np.empty(len(values), np.intp)
     ordered = np.empty(len(values), values.dtype)
 
     def pack(rows: slice) -> None:
-        piece = np.right_shift(_as_ordered_integers(values[rows]), 1, out=keys[rows])
+        piece = np.right_shift(_as_ordered_integers(values[rows]), top, out=keys[rows])
         piece &= ~low_bits
-        piece += np.arange(rows.start - 2**62, rows.start - 2**62 + len(piece))
-        if is_last is not None:
-            piece ^= is_last[rows].astype(np.int64) << 63
+        first = rows.start + 2 ** (63 - top) - 2**63  # It moves set 0 down to the lowest integers.
+        piece += np.arange(first, first + len(piece))
+        if sets is not None:
+            piece += sets[rows].astype(np.int64) << (64 - top)
 
     def unpack(rows: slice) -> None:
         index = np.bitwise_and(keys[rows], low_bits, out=order[rows])
@@ -96,20 +99,19 @@ def sort_with_order(values: Array, is_last: Array | None = None) -> tuple[Array,
     over_chunks(pack, len(values))
     sort_in_place(keys)
     over_chunks(unpack, len(values))
-    marked = keys.searchsorted(0)
-    for rows in (slice(marked), slice(marked, None)):
-        _repair(keys[rows], low_bits, ordered[rows], order[rows])
+    _repair(keys, low_bits, ordered, order)
     return ordered, order
 
 
 def _repair(keys: Array, low_bits: int, ordered: Array, order: Array) -> None:
     (falls,) = (ordered[1:] < ordered[:-1]).nonzero()
-    if len(falls):
-        leading = np.unique(keys[falls] & ~low_bits)
+    leading = keys[falls] & ~low_bits
+    leading = Side(leading[leading == keys[falls + 1] & ~low_bits]).distinct()[0]
+    if len(leading):
         starts, stops = keys.searchsorted(leading), keys.searchsorted(leading | low_bits, "right")
         lengths = stops - starts
         disturbed = np.repeat(stops - lengths.cumsum(), lengths) + np.arange(lengths.sum())
-        repair = disturbed[ordered[disturbed].argsort()]
+        repair = disturbed[np.lexsort((ordered[disturbed], leading.repeat(lengths)))]
         ordered[disturbed], order[disturbed] = ordered[repair], order[repair]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from fourfold.inputs.rows import Rows
 from fourfold.inputs.scales import Scale
 from fourfold.inputs.weights import Weights
 from fourfold.numeric import Array, Values, code_type, lazy
-from fourfold.parallel import chunks, in_parallel, over_chunks
+from fourfold.parallel import gathered, in_parallel, over_chunks
 from fourfold.summaries.blocks import Block, Cuts, Side, Steps
 from fourfold.summaries.confusion_table import TWO_BY_TWO, ConfusionTable, sum_weights
 from fourfold.summaries.moments import Moments
 from fourfold.summaries.ranking import Ranking
+from fourfold.summaries.sorting import sort_with_order, split
 from fourfold.summaries.summary import Loss, Ranked, Summary
 
 R = TypeVar("R")
@@ -24,9 +25,8 @@ _SHARE_ROWS = 1 << 18
 
 def in_group_order(codes: Array, groups: int) -> tuple[Array, Array]:
     """The rows sorted by group, and where each group starts among them."""
-    return codes.argsort(kind="stable"), np.concatenate(
-        ([0], np.bincount(codes, minlength=groups).cumsum())
-    )
+    ends = np.bincount(codes, minlength=groups).cumsum()
+    return codes.argsort(kind="stable"), np.append(0, ends)
 
 
 class Stacked(Summary):
@@ -67,10 +67,7 @@ class Stacked(Summary):
         def by_group() -> Moments:
             losses = np.concatenate(self.over_rows(loss))
             moments = Moments.by(
-                self._cells(self.rows.truth),
-                2 * self._groups,
-                losses,
-                self.rows.weights,
+                self._cells(self.rows.truth), 2 * self._groups, losses, self.rows.weights
             )
             return Moments(moments.sums.reshape(-1, self._groups, 2))
 
@@ -83,74 +80,58 @@ class Stacked(Summary):
     def _rank(self, of: Ranked) -> Ranking:
         scores, is_positive, _, scale = self.to_rank(of)
         sizes = self.class_weights.counts.astype(np.intp)[:, :: 1 if self.schema.positive else -1]
-        # All negatives come before all positives, so that each side is one array.
-        cells = is_positive.astype(code_type(2 * self._groups))
-        cells *= self._groups
-        np.add(cells, self._group, out=cells, casting="unsafe")
-        return _SideBySide(_by_cell(scores, cells, 2 * self._groups), sizes, scale)
-
-
-def _by_cell(values: Array, cells: Array, size: int) -> Array:
-    """A counting sort, by chunks that fit the cache and that threads can share."""
-    pieces = chunks(len(cells), max(_SHARE_ROWS, 8 * size))
-    counts = np.array(in_parallel(lambda rows: np.bincount(cells[rows], minlength=size), pieces))
-    ends = counts.T.cumsum().reshape(size, -1).T
-    out = np.empty_like(values)
-
-    def scatter(piece: int) -> None:
-        rows = pieces[piece]
-        order = cells[rows].argsort(kind="stable")
-        places = (ends[piece] - counts[piece].cumsum()).repeat(counts[piece])
-        places += np.arange(len(order))
-        out[places] = values[rows].take(order, mode="clip")
-
-    in_parallel(scatter, range(len(pieces)))
-    return out
+        ordered, order = sort_with_order(scores, self._group)
+        return _SideBySide(ordered, gathered(is_positive, order), sizes, scale)
 
 
 @dataclass(eq=False)
 class _Groups(Block):
     """Each side holds one group after another. Each group opens with a step of no height."""
 
+    scores: Array
+    """Of both sides, in order within each group."""
+    is_positive: Array
+
     @lazy
     def _bounds(self) -> list[Array]:
-        return [np.concatenate(([0], np.cumsum(total))).astype(np.intp) for total in self.totals]
+        return [np.append(0, np.cumsum(total)).astype(np.intp) for total in self.totals]
+
+    @lazy
+    def _bare_cuts(self) -> Cuts:
+        """Without the opening steps."""
+        is_edge = np.ones(len(self.scores) + 1, bool)
+        np.not_equal(self.scores[1:], self.scores[:-1], out=is_edge[1:-1])
+        is_edge[self._bounds[0] + self._bounds[1]] = True
+        if is_edge.all():
+            edges = np.arange(len(self.positives.scores) + 1)
+            below = self.is_positive.nonzero()[0] - edges[:-1]
+            return Cuts(self.positives.scores, edges, below, below)
+        (runs,) = is_edge.nonzero()
+        positives = np.append(0, self.is_positive.cumsum()).take(runs)
+        (rising,) = (positives[1:] > positives[:-1]).nonzero()
+        edges, negatives = np.append(positives.take(rising), positives[-1]), runs - positives
+        levels = self.positives.scores.take(edges[:-1])
+        return Cuts(levels, edges, negatives.take(rising), negatives.take(rising + 1))
+
+    @lazy
+    def _places(self) -> Array:
+        """Where each group starts among the bare cuts."""
+        return np.asarray(self._bare_cuts.edges.searchsorted(self._bounds[0]))
 
     @lazy
     def _firsts(self) -> Array:
         """Where each group's opening step is."""
-        return np.asarray(self._level_bounds[0][:-1] + np.arange(len(self.totals[0])))
-
-    @lazy
-    def _level_bounds(self) -> tuple[Array, Array]:
-        scores, bounds = self.positives.scores, self._bounds[0]
-        is_edge = np.ones(len(scores) + 1, bool)
-        np.not_equal(scores[1:], scores[:-1], out=is_edge[1:-1])
-        is_edge[bounds] = True
-        (edges,) = is_edge.nonzero()
-        return edges.searchsorted(bounds), edges
+        return np.asarray(self._places[:-1] + np.arange(len(self.totals[0])))
 
     @lazy
     def cuts(self) -> Cuts:
-        (places, edges), starts, others = self._level_bounds, self._bounds[1], self.negatives.scores
-        levels = self.positives.scores.take(edges[:-1])
-        spans = list(zip(pairwise(places.tolist()), pairwise(starts.tolist()), strict=True))
-
-        def search(side: Literal["left", "right"]) -> Array:
-            found = np.concatenate(
-                [others[c:d].searchsorted(levels[a:b], side) for (a, b), (c, d) in spans]
-            )
-            found += starts[:-1].repeat(np.diff(places))
-            return np.asarray(found)
-
-        below = search("left")
-        has_ties = len(others) and np.count_nonzero(others.take(below, mode="clip") == levels)
-        below = np.insert(below, places[:-1], starts[:-1])
-        through = np.insert(search("right"), places[:-1], starts[:-1]) if has_ties else below
-        return Cuts(levels, np.insert(edges, places[:-1], edges[places[:-1]]), below, through)
+        (levels, edges, below, through), places = self._bare_cuts, self._places[:-1]
+        opened = np.insert(below, places, self._bounds[1][:-1])
+        through = opened if through is below else np.insert(through, places, self._bounds[1][:-1])
+        return Cuts(levels, np.insert(edges, places, edges[places]), opened, through)
 
     def _spread(self, values: Array) -> Array:
-        return values.repeat(np.diff(self._level_bounds[0]) + 1)
+        return values.repeat(np.diff(self._places) + 1)
 
     @lazy
     def steps(self) -> Steps:
@@ -181,24 +162,21 @@ class _Groups(Block):
 class _SideBySide(Ranking):
     """Each task's result is one array with the groups along its last axis."""
 
-    def __init__(self, by_cell: Array, sizes: Array, scale: Scale) -> None:
+    def __init__(self, scores: Array, is_positive: Array, sizes: Array, scale: Scale) -> None:
+        """The rows are in order of group and then of score."""
         super().__init__((sizes[:, 1].astype(float), sizes[:, 0].astype(float)), scale)
-        self._scores, self._edges = by_cell, np.append(0, sizes.T.cumsum()).tolist()
-        cuts = np.flatnonzero(np.diff(sizes.sum(axis=1).cumsum() // (_SHARE_ROWS // 2))) + 1
+        self._scores, self._is_positive = scores, is_positive
+        self._edges = np.append(0, sizes.sum(axis=1).cumsum())
+        cuts = np.flatnonzero(np.diff(self._edges[1:] // _SHARE_ROWS)) + 1
         self._shares = list(pairwise([0, *cuts.tolist(), len(sizes)]))
-
-    def _side(self, first: int, stop: int) -> Side:
-        edges = self._edges[first : stop + 1]
-        for start, end in pairwise(edges):
-            self._scores[start:end].sort()
-        return Side(self._scores[edges[0] : edges[-1]])
 
     def over_blocks(self, function: Callable[[Block], R]) -> list[R]:
         def run(share: tuple[int, int]) -> R:
-            (first, stop), groups = share, len(self.totals[0])
-            sides = self._side(groups + first, groups + stop), self._side(first, stop)
-            totals = self.totals[0][first:stop], self.totals[1][first:stop]
-            return function(_Groups(*sides, totals, self.scale))
+            groups, rows = slice(*share), slice(*self._edges.take(share))
+            scores, is_positive = self._scores[rows], self._is_positive[rows]
+            positives, negatives = map(Side, split(scores, is_positive))
+            totals = self.totals[0][groups], self.totals[1][groups]
+            return function(_Groups(positives, negatives, totals, self.scale, scores, is_positive))
 
         return in_parallel(run, self._shares)
 
