@@ -13,7 +13,7 @@ from fourfold.explanations.explain import explain_metric
 from fourfold.explanations.explanation import names_in
 from fourfold.explanations.label_steps import count_steps, template_of
 from fourfold.metrics.catalog import CATALOG
-from fourfold.metrics.count_metrics import CountMetric
+from fourfold.metrics.count_metrics import CountMetric, npv, precision
 from fourfold.metrics.table_metrics import TableMetric, named_sums
 from fourfold.render.document import Bullets
 from fourfold.render.explanation_layout import explanation_sections
@@ -222,3 +222,14 @@ def test_each_table_template_is_its_formula(cells):
         for template in (template_of(metric, True), template_of(metric, False)):
             terms = {name: float(values[name]) for name in names_in(template)}
             assert calculate(template.format(**terms)) == pytest.approx(values[key], abs=1e-9)
+
+
+def test_a_new_metric_s_template_may_name_any_other():
+    markedness = CountMetric(
+        key="markedness",
+        title="Markedness",
+        formula=lambda counts: precision.formula(counts) + npv.formula(counts) - 1,
+        template="{precision} + {npv} - 1",
+    )
+    *_, last = count_steps(markedness, Counts(6.0, 4.0, 2.0, 8.0), "Markedness")
+    assert (last.formula, last.arithmetic) == ("precision + NPV - 1", "0.6 + 0.8 - 1")

@@ -31,6 +31,8 @@ from fourfold.summaries.counts import CELLS, Counts
 MOST_TERMS = 8
 """A sum of more is not written out."""
 SYMBOLS: dict[str, str] = {
+    # A template may name any metric. It shows as its title, unless it has a shorter name below.
+    **{key: metric.title for key, metric in CATALOG.items()},
     **{cell: cell.upper() for cell in CELLS},
     "n": "N",
     "beta": "beta",
@@ -40,6 +42,7 @@ SYMBOLS: dict[str, str] = {
     "precision": say("precision"),
     "recall": say("recall"),
     "specificity": say("specificity"),
+    "false_positive_rate": "FPR",
     "prevalence": say("prevalence"),
     "accuracy": say("accuracy"),
     "correct": say("right rows"),

@@ -127,7 +127,7 @@ def _sweep_table(sweep: Sweep, ranking: Ranking, is_roc: bool) -> Table:
         if tp + fp
     ]
     axes = [
-        say("x: {metric}", metric=SYMBOLS.get(across.key, "FPR")),
+        say("x: {metric}", metric=SYMBOLS[across.key]),
         say("y: {metric}", metric=SYMBOLS[up.key]),
     ]
     return Table(say("Lowering the threshold"), [say("score >="), "TP", "FP", *axes], rows)
