@@ -14,11 +14,13 @@ OPENING = """\
 
 Each key is the name in Python, in JSON and on the command line. Wherever a metric is named by text,
 its other names work too. `fourfold explain KEY` works it out step by step, and
-[Choosing and reading metrics](choosing-metrics.md) helps to pick one.
+[Choosing and reading metrics](choosing-metrics.md) helps to pick one. The function of the weighted
+kappas is `kappa(weights=...)`.
 
 TP, FP, FN and TN are the true and false positives and negatives, and N is their sum. A flagged row
 is one that is predicted positive. Logarithms are natural. Formulas and ranges are for two
 classes and the default settings. With more classes, the Brier score and its miscalibration reach 2.
+At a threshold t, net benefit can fall to -t / (1 - t). Expected cost can reach the larger cost.
 
 This page is written by `python docs/make_metric_reference.py`."""
 OPERATING_POINTS = """\

@@ -250,6 +250,11 @@ def test_classes_may_be_named_by_tensors():
     assert (report.classes, report["recall"].value) == (("1", "2"), 0.5)
 
 
-def test_float32_groups_are_named_as_they_print():
-    report = ff.evaluate([0, 1], [0, 1], by=np.float32([0.1, 0.7]), sort_groups="name")
-    assert [group.by["group"] for group in report.groups] == ["0.1", "0.7"]
+def test_polars_128_bit_integers():
+    wide = pl.Series([1, 0, 1, 0]).cast(pl.Int128)
+    assert (ff.f1(wide, [1, 0, 0, 0]), ff.roc_auc([1, 0, 0, 0], wide)) == (2 / 3, 5 / 6)
+
+
+def test_more_rows_than_floats_can_count_are_refused():
+    with pytest.raises(ff.InputError, match="over 2\\*\\*53 rows"):
+        ff.accuracy([0, 1], [0, 1], frequency=[2**53, 2**53])

@@ -558,3 +558,16 @@ def test_whole_numbers_that_floats_would_tie_are_refused(save, cli, cli_json, tm
 
 def test_json_that_is_nested_too_deeply_is_refused(save, cli):
     assert "nested too deeply" in cli("report", save("[" * 200_000, "a.json"), status=2).stderr
+
+
+def test_a_named_threshold_is_not_overruled_by_labels_that_were_only_found(save, cli_json):
+    path = save(FRAME.assign(y_pred=FRAME.score >= 0.5).to_csv(index=False))
+    named = "--pred", "y_pred", "--score", "score"
+    for flags, recall in (((), 1 / 3), (named, 2 / 3)):
+        report = cli_json("report", path, "--threshold", 0.9, *flags)
+        assert report["metrics"]["recall"]["value"] == approx(recall)
+
+
+def test_a_column_of_one_label_is_not_offered_as_the_truth(save, cli):
+    path = save("site,disease,marker\nNA,yes,0.5\nEU,no,0.25\nEU,no,0.75\n")
+    assert "--truth disease" in cli("report", path, status=2).stderr

@@ -278,3 +278,20 @@ def test_average_precision_allows_for_heavy_negatives_that_were_not_drawn(rng):
 
 def test_an_average_over_one_true_class_keeps_a_width():
     assert ff.evaluate([1, 1], [1, 1])["precision_macro"].low < 0.5
+
+
+def test_the_bootstrap_takes_frequencies_that_are_nearly_all_0():
+    truth, score = np.repeat([0, 1], 2500), np.tile(np.linspace(0.01, 0.99, 2500), 2)
+    counts = np.where(truth, np.arange(5000) % 700 == 0, 3)
+    asked = {"method": "bootstrap", "resamples": 50, "frequency": counts}
+    found = ff.estimate("average_precision", truth, y_score=score, target_prevalence=0.1, **asked)
+    assert found.low <= found.value <= found.high
+    assert ff.estimate("roc_auc", truth, y_score=score, **asked).low < 0.5
+
+
+def test_a_heavy_row_does_not_swallow_the_others_squares(rng):
+    score = np.sort(rng.random(200))
+    truth, weight = rng.random(200) < score, np.append(1e9, np.ones(199))
+    heavy, even = (ff.calibration_bins(truth, score, sample_weight=w) for w in (weight, None))
+    assert heavy.low[1:] == approx(even.low[1:])
+    assert np.isfinite(ff.calibration_curve(truth, score, sample_weight=weight).high).all()

@@ -151,3 +151,25 @@ def test_long_text_columns_with_a_label_that_a_sample_misses(rng, held_in, rare)
     else:
         with pytest.raises(ff.InputError, match="position 1: the value is missing"):
             ff.f1(held_in(truth), held_in(predicted), average="weighted")
+
+
+def test_another_metric_s_setting_is_not_ignored():
+    with pytest.raises(ff.InputError, match="Ask for partial_auc"):
+        ff.roc_auc(np.array(TRUTH), np.array(SCORE), max_fpr=0.1)
+    with pytest.raises(ff.InputError, match="Ask for fbeta"):
+        ff.scorer("f1_macro", beta=2)
+    assert ff.log_loss(TRUTH, SCORE, clip=0) == approx(sk.log_loss(TRUTH, SCORE))
+    assert ff.scorer("fbeta@recall=0.5", beta=2).options == {"beta": 2}
+
+
+def test_an_area_that_depends_on_the_positive_class_asks_for_it():
+    truth, scores = list("aabb"), np.column_stack([1 - np.array(SCORE), SCORE])
+    assert ff.roc_auc(truth, scores) == 0.75
+    assert ff.average_precision(truth, scores, pos_label="b") == approx(5 / 6)
+    with pytest.raises(ff.InputError, match="pos_label"):
+        ff.average_precision(truth, scores)
+
+
+def test_a_curve_says_that_it_is_no_tuple():
+    with pytest.raises(ff.InputError, match=r"\.fpr, \.tpr"):
+        _, _, _ = ff.roc_curve(TRUTH, SCORE)

@@ -47,11 +47,11 @@ def outline(ranking: Ranking) -> Outline:
 def _outline(ranking: Ranking) -> Outline:
     levels = scores_at_shares(ranking, _SHARES)[::-1]
 
-    def flagged(side: Side) -> tuple[Array, Array]:
+    def flagged(side: Side) -> Array:
         # Just above each level and then at it, so that a tie is one straight stretch.
         ends = [side.scores.searchsorted(levels, end) for end in ("right", "left")]
         starts = np.concatenate(([len(side.scores)], np.column_stack(ends).ravel(), [0]))
-        return side.between(starts, np.full(len(starts), len(side.scores)))
+        return np.cumsum(side.between(starts, np.append(starts[0], starts[:-1])), axis=1)
 
     parts = ranking.over_blocks(
         lambda block: np.array([flagged(block.positives), flagged(block.negatives)])

@@ -40,6 +40,8 @@ class Curve(Result):
 
     def __getitem__(self, name: str) -> Array:
         columns = self.columns
+        if not isinstance(name, str):
+            raise NotInReportError(f"It is not a tuple. Take by name: .{', .'.join(columns)}.")
         try:
             return columns[name if name in columns else find(name).key]
         except (KeyError, InputError):

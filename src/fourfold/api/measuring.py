@@ -15,7 +15,7 @@ from fourfold.inputs.options import MetricOptions, Options, check_choice, check_
 from fourfold.inputs.plain import plain_rows
 from fourfold.inputs.rows import Rows, Schema
 from fourfold.metrics.availability import require_headline
-from fourfold.metrics.catalog import WHOLE_MATRIX_KEYS, find
+from fourfold.metrics.catalog import WHOLE_MATRIX_KEYS, find, refuse_others_settings
 from fourfold.metrics.metric import Metric
 from fourfold.numeric import Values
 
@@ -23,6 +23,8 @@ Average: TypeAlias = Literal["binary", "macro", "weighted", "micro", "samples"]
 AreaAverage: TypeAlias = Literal["macro", "weighted", "micro"]
 Labels: TypeAlias = Sequence[Any] | None
 _AVERAGES = ("binary", "macro", "weighted", "micro", "samples")
+_OF_ONE_SIDE = ("average_precision", "pr_auc", "partial_auc")
+"""Areas that differ between two classes, so that their mean is neither class's."""
 _OPTION_NAMES, _SETTING_NAMES = Options.__optional_keys__, MetricOptions.__optional_keys__
 
 
@@ -77,6 +79,10 @@ def _is_setting(name: str, value: Any) -> bool:
 
 def _metric(key: str, how: str, schema: Schema, options: Options) -> Metric:
     metric = find(key, options)
+    if options:
+        refuse_others_settings(metric, options)
+    if schema.size == 2 and key in _OF_ONE_SIDE:
+        schema.classes.require_positive(key)
     # As in scikit-learn, an area with two classes is the positive class's, whatever the average.
     if how != "binary" and (metric.needs == "labels" or schema.positive is None):
         metric = find(f"{key}_{how}", options)

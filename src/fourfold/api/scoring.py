@@ -2,7 +2,7 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Self, Unpack, cast
+from typing import Any, NoReturn, Self, Unpack, cast
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from fourfold.inputs.options import (
 )
 from fourfold.inputs.spelling import label_key, label_text, obvious_pair
 from fourfold.metrics.availability import require_headline
-from fourfold.metrics.catalog import find
+from fourfold.metrics.catalog import find, refuse_others_settings
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.rank_metrics import RankingMetric
 from fourfold.metrics.table_metrics import OrdinalKappa
@@ -57,6 +57,7 @@ def scorer(name: str, **options: Unpack[Options]) -> "Scorer":
             f"Neither a higher nor a lower {metric.key} is better, so it cannot rank models. "
             "Choose another metric, such as log_loss or roc_auc."
         )
+    refuse_others_settings(metric, options)
     return Scorer(name, options)
 
 
@@ -118,6 +119,11 @@ class Scorer:
     def _accept_sample_weight(self) -> bool:
         """Without metadata routing, searches ask this before they pass on the weights."""
         return True
+
+    @property
+    def _score_func(self) -> NoReturn:
+        """TunedThresholdClassifierCV asks for it, and would take an undefined value as the best."""
+        raise AttributeError("This scorer cannot tune a threshold. Use fourfold.choose_threshold.")
 
     def __repr__(self) -> str:
         options = "".join(f", {name}={value!r}" for name, value in self.options.items())

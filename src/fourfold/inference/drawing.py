@@ -56,7 +56,8 @@ class _Urn:
 
     def draw(self, random: np.random.Generator, replicates: int) -> Array:
         counts, total = self._counts, self._total
-        if len(counts) < _FEWEST_FOR_POISSON or not 0 < total <= _MOST_ROWS_PER_UNIT * len(counts):
+        is_few = min(len(counts), total) < _FEWEST_FOR_POISSON
+        if is_few or total > _MOST_ROWS_PER_UNIT * len(counts):
             return random.multinomial(total, counts / max(total, 1), replicates)
         times = self._poisson(random, replicates)
         while (over := (short := total - times.sum(axis=1)) < 0).any():

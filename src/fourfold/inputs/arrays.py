@@ -146,7 +146,7 @@ def _convert(column: Any, origin: Origin) -> Array:
 def huge_integers(origin: Origin) -> InputError:
     return InputError(
         f"{origin.title} has whole numbers beyond 2**53, which floats cannot tell apart. "
-        "Subtract their minimum, or pass their ranks."
+        "If they are scores, subtract their minimum, or pass their ranks."
     )
 
 

@@ -17,7 +17,6 @@ from fourfold.numeric import Array, code_type
 from fourfold.parallel import CHUNK_ROWS, over_chunks
 
 _FEW_ROWS = 300
-_MOST_RESPELLED = 200_000
 
 
 def factorize(values: Array, origin: Origin) -> Labels:
@@ -105,8 +104,6 @@ def _from_floats(values: Array, origin: Origin) -> Labels:
 def _by_sorting(values: Array, origin: Origin) -> Labels:
     distinct, codes = np.unique(values, return_inverse=True)
     narrow = codes.astype(code_type(len(distinct)), copy=False)
-    if values.dtype in (np.float16, np.float32) and len(distinct) <= _MOST_RESPELLED:
-        distinct = distinct.astype(str).astype(float)  # So that 0.1 is not 0.10000000149.
     return Labels(origin, narrow, distinct.tolist(), range(len(distinct)))
 
 

@@ -199,6 +199,8 @@ def _find_the_rest(plan: Plan, twin: str | None, borrowed: tuple[str, ...]) -> N
         found = find_predictions(table, [*truth, *taken, *borrowed], classes, twin).columns
         if "pred_confidence" in names | plan.passed:
             found = {role: columns for role, columns in found.items() if role == "y_pred"}
+        elif "y_score" in found and plan.options.get("threshold") is not None:
+            found.pop("y_pred", None)  # Labels that the user never named must not overrule it.
         names |= found
     plan.check_truth_is_apart()
     if "cluster" not in names | plan.passed and plan.options.get("truth_file") is None:

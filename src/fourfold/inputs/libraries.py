@@ -13,7 +13,8 @@ import numpy as np
 from fourfold.errors import InputError
 from fourfold.numeric import Array
 
-_FEW_ROWS = 1000
+FEW_ROWS = 1000
+"""Up to here, Polars' own conversions are quicker than the ways around them."""
 
 
 @lru_cache(maxsize=1024)
@@ -53,11 +54,12 @@ def as_array(column: Any) -> Array:
     """Of a column that `is_numeric`. `np.asarray` would first probe a series at length."""
     if type(column) is np.ndarray:
         return column
-    is_packed = (
-        is_from("polars", column, "Series") and column.dtype == sys.modules["polars"].Boolean
-    )
-    if is_packed and len(column) > _FEW_ROWS and not column.has_nulls():
-        return polars_bytes(column).view(bool)
+    if is_from("polars", column, "Series"):
+        polars = sys.modules["polars"]
+        if len(column) > FEW_ROWS and column.dtype == polars.Boolean and not column.has_nulls():
+            return polars_bytes(column).view(bool)
+        if type(column.dtype).__name__.endswith("Int128"):  # NumPy has no such type.
+            return np.array(column.to_list())
     return np.asarray(column.to_numpy())
 
 

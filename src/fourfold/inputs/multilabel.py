@@ -46,7 +46,7 @@ def check_multilabel(
         shapes = ", ".join(f"{role} {each.values.shape}" for role, each in matrices.items())
         raise InputError(
             "Multilabel truth and predictions need one shape, rows by labels, but they have: "
-            f"{shapes}."
+            f"{shapes}." + " For one label in each row, ask for accuracy." * (len(shape) == 1)
         )
     # Passed as scores, the matrices get the usual checks for length and missing values.
     rows = factorize(np.zeros(shape[0], bool), Origin("y_true"))

@@ -8,10 +8,9 @@ import numpy as np
 
 from fourfold.inputs.columns import Labels, Origin
 from fourfold.inputs.factorize import from_codes, sample_step
-from fourfold.inputs.libraries import is_from, polars_bytes
+from fourfold.inputs.libraries import FEW_ROWS, is_from, polars_bytes
 from fourfold.inputs.spelling import label_text
 
-_FEW_ROWS = 1000
 _MOST_COMPARED_LABELS = 12
 
 
@@ -62,7 +61,7 @@ def _polars_labels(column: Any, origin: Origin) -> Labels | None:
 
 def _few_polars_labels(column: Any, origin: Origin) -> Labels | None:
     """Comparing with each label of a sample beats hashing, if the sample has them all."""
-    if len(column) <= _FEW_ROWS or column.has_nulls():
+    if len(column) <= FEW_ROWS or column.has_nulls():
         return None
     values = sorted(set(column.gather_every(sample_step(len(column))).to_list()))
     if len(values) > _MOST_COMPARED_LABELS:

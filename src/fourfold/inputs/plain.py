@@ -31,7 +31,7 @@ def plain_rows(y_true: Any, y_pred: Any, y_score: Any) -> Rows | None:
     if type(y_true) is not np.ndarray or type(other) is not np.ndarray:
         if isinstance(name := getattr(y_score, "name", None), str) and _names_a_class(name):
             return None
-        if not is_numeric(y_true) or not is_numeric(other) or len(y_true) > _MOST_ROWS:
+        if not is_numeric(y_true) or not is_numeric(other) or y_true.shape > (_MOST_ROWS,):
             return None
         check_same_order((("y_true", y_true), ("y_score" if y_pred is None else "y_pred", other)))
         y_true, other = as_array(y_true), as_array(other)

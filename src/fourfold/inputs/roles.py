@@ -48,7 +48,7 @@ def find_truth(table: Table, taken: Collection[str]) -> str:
         if found
         else "No column's name says that it holds the true classes."
     )
-    fewest_first = sorted(free[:_MOST_GUESSED], key=lambda name: len(table.labels_in(name)))
+    fewest_first = sorted(free[:_MOST_GUESSED], key=lambda name: _as_truth(table, name))
     truth = (
         found
         or [name for name in fewest_first if name and not _holds_fractions(table, name)]
@@ -59,6 +59,12 @@ def find_truth(table: Table, taken: Collection[str]) -> str:
     except RoleError as error:
         predictions = {role: names for role, names in error.guess.items() if role != "y_true"}
     raise unclear_roles(table, problem, y_true=[truth], **predictions)
+
+
+def _as_truth(table: Table, name: str) -> tuple[bool, int]:
+    """The likeliest truth has the fewest labels, but more than one."""
+    count = len(table.labels_in(name))
+    return count < 2, count
 
 
 def some_labels(table: Table, name: str) -> list[str]:

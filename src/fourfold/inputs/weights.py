@@ -88,6 +88,8 @@ def checked_weights(sample_weight: Numbers | None, frequency: Numbers | None) ->
             "is not a whole number. `frequency` counts identical rows; use `sample_weight` for "
             "sampling weights.",
         )
+        if count.sum() > 2**53:
+            raise InputError(f"{frequency.origin.title} adds up to over 2**53 rows. Check it.")
         weights = Weights.of_counts(count)
     if sample_weight is not None:
         weights = scaled(weights, _checked(sample_weight))

@@ -14,6 +14,7 @@ from fourfold.metrics.count_metrics import CountMetric
 from fourfold.metrics.metric import Metric
 from fourfold.metrics.operating_points import OperatingPoint
 from fourfold.metrics.rank_metrics import Area, RankingMetric
+from fourfold.metrics.table_metrics import OrdinalKappa
 from fourfold.phrases import say
 
 
@@ -67,9 +68,9 @@ def require_available(metric: Metric, schema: Schema) -> None:
     if metric.is_available(schema):
         return
     if metric.needs == "labels" and schema.has_labels:
-        raise InputError(
-            f"{key} needs up to 1,000 classes on a scale. Give them in order with `labels`."
-        )
+        if schema.size > OrdinalKappa.MOST_CLASSES:
+            raise InputError(f"{key} is for up to 1,000 classes. Merge neighbouring ones.")
+        raise InputError(f"{key} needs classes on a scale. Give them in order with `labels`.")
     if metric.needs == "labels":
         raise InputError(
             f"{key} needs labels, and the scores are not probabilities. Name a `threshold`."

@@ -115,6 +115,18 @@ def is_set_up(key: str, options: Mapping[str, Any]) -> bool:
     return key not in _NO_DEFAULT or options.get(_NO_DEFAULT[key]) is not None
 
 
+def refuse_others_settings(metric: Metric, options: Mapping[str, Any]) -> None:
+    """Where one metric is asked for, `max_fpr` must not seem to have made ROC AUC partial."""
+    for key, (_, parameters) in _MAKER_OF.items():
+        for name in parameters:
+            is_own = name in ("threshold", *metric.settings) or metric.key.startswith(key)
+            if options.get(name) is not None and not is_own:
+                raise InputError(
+                    f"`{name}` is a setting of {key}, and would not change {metric.key}. "
+                    f"Ask for {key}, or leave it out."
+                )
+
+
 def _with_settings(key: str, options: Mapping[str, Any]) -> Metric:
     if key not in _MAKER_OF:
         return CATALOG[key]

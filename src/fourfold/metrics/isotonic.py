@@ -41,7 +41,7 @@ def _block_pools(block: Block, unused: None) -> Pools:
     """Negatives always pool with the positive below them, so only the steps start a pool."""
     levels, _, below, _ = block.cuts
     others = block.negatives.scores
-    negatives, _ = block.negatives.between(np.append(0, below), np.append(below, len(others)))
+    negatives = block.negatives.weight_between(np.append(0, below), np.append(below, len(others)))
     positives = np.concatenate(([0.0], block.steps.hits))
     start = np.concatenate((others[:1] if len(others) else np.zeros(1, levels.dtype), levels))
     # A few rounds here leave little for the whole ranking to finish.

@@ -90,20 +90,24 @@ def _derivatives(sides: Sequence[Points], coefficients: Array) -> Array:
     squared weights; and of the residuals' scatter.
     """
     sums = np.zeros((4, 4))
-    for outcome, (log_odds, weight, square, _) in zip((1, 0), sides, strict=True):
+    for sign, (log_odds, weight, square, _) in zip((1, -1), sides, strict=True):
+        # Mirrored for the positives, since 1 - p would round a small miss away.
+        mirror = np.array([-sign, -sign, 1]) * coefficients
         for rows in chunks(len(log_odds), _POINTS_AT_A_TIME):
             x = log_odds[rows]
             terms = np.empty((3 if square is weight else 4, 2, len(x)))
             miss, spread, scatter = terms[0], terms[1], terms[-1]
-            np.subtract(outcome, fitted(coefficients, x, spread), out=miss)
-            spread *= 1 - spread
+            np.subtract(1, fitted(mirror, -sign * x, miss), out=spread)
+            spread *= miss
             np.multiply(miss, miss, out=scatter)
             if square is not weight:
                 terms[2] = spread
             if weight is not None and square is not None:
                 terms[:2] *= weight[rows]
                 terms[2:] *= square[rows]
-            sums += _powers(terms, x)[[0, 1, -2, -1]]
+            powers = _powers(terms, x)
+            powers[0] *= sign
+            sums += powers[[0, 1, -2, -1]]
     return sums
 
 

@@ -47,20 +47,21 @@ class Side:
             return (self.above + len(self.scores)) - index
         return self._weight_from.take(index, axis=-1, mode="clip") + self.above
 
-    def between(self, starts: Array, stops: Array) -> tuple[Array, Array]:
-        """The weight and the squared weight of the rows from each start up to its stop."""
+    def weight_between(self, starts: Array, stops: Array) -> Array:
+        """Of the rows from each start up to its stop."""
         if self.weights is None:
-            count = np.subtract(stops, starts, dtype=np.float64)
-            return count, count
-        weight = self._weight_from.take(starts, axis=-1) - self._weight_from.take(stops, axis=-1)
-        if not self.weights.sampled:
-            return weight, weight
-        return weight, self._squares_below.take(stops) - self._squares_below.take(starts)
+            return np.subtract(stops, starts, dtype=np.float64)
+        return self._weight_from.take(starts, axis=-1) - self._weight_from.take(stops, axis=-1)
 
-    @lazy
-    def _squares_below(self) -> Array:
-        assert self.weights is not None
-        return np.concatenate(([0.0], self.weights.squares.cumsum()))
+    def between(self, starts: Array, stops: Array) -> tuple[Array, Array]:
+        """The weight and the squared weight of such runs of rows."""
+        weight = self.weight_between(starts, stops)
+        if self.weights is None or not self.weights.sampled:
+            return weight, weight
+        # Each run on its own: in a running sum, one heavy row's square would swallow the others.
+        bounds = np.column_stack((starts, stops)).ravel()
+        squares = np.add.reduceat(np.append(self.weights.squares, 0.0), bounds)[::2]
+        return weight, squares * (stops > starts)
 
     def distinct(self) -> tuple[Array, Array]:
         """The distinct scores, and the edges of their runs."""
@@ -159,7 +160,7 @@ class Block:
     def steps(self) -> Steps:
         (levels, edges, below, through), positives = self.cuts, self.positives
         if levels is not positives.scores:
-            hits = positives.between(edges[:-1], edges[1:])[0]
+            hits = positives.weight_between(edges[:-1], edges[1:])
         else:
             hits = ONES[: len(levels)] if positives.weights is None else positives.weights.weight
         fp = self.negatives.weight_from(below)

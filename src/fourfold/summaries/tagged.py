@@ -116,7 +116,7 @@ def _steps(
     levels, edges = Side(keys.take(places)).distinct()
     lower, places = edges[:-1], places.take(edges[:-1])
     fp_above = np.subtract(lower + all_fp, places, dtype=float)
-    # Among equal scores, the negatives come first.
+    # Among equal scores, the negatives come first. Place -1 is the highest key, which is not lower.
     (tied,) = (keys.take(places - 1) == levels - 1).nonzero()
     fp = fp_above.copy()
     fp[tied] += places[tied] - keys.searchsorted(levels[tied] - 1)
