@@ -193,7 +193,7 @@ OTHERS = {
         {"scikit-learn": lambda y, s: np.max(np.subtract(*sk.roc_curve(y, s)[1::-1]))},
     ),
     "plot": (
-        "ROC curve as PNG",
+        "ROC curve with its band as PNG, beside a bare curve",
         lambda y, s: _drawn(lambda ax: ff.plot("roc", y, y_score=s, ax=ax)),
         {
             "scikit-learn": lambda y, s: _drawn(

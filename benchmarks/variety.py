@@ -20,6 +20,7 @@ def shapes(rows):
     yield "int64 labels", y.astype(np.int64), s
     yield "heavy ties", y, s.round(2)
     yield "six decimals", y, s.round(6)
+    yield "mostly zeros", y, s * (s > 0.5)
     yield "sorted", y[order], s[order]
     yield "sorted, falling", y[order[::-1]], s[order[::-1]]
     yield "constant", y, np.full(rows, 0.5)
@@ -96,8 +97,21 @@ def many_classes(rows, classes):
         yield Job(f"log loss, {classes:,} classes", rows, lambda: ff.log_loss(y, s), others)
 
 
+def groups(rows):
+    (y, s), g = samples.binary(rows), np.arange(rows) % (rows // 100)
+
+    def report(metrics):
+        return lambda: ff.evaluate(y, y_score=s, by=g, metrics=metrics)["roc_auc"].value
+
+    usual = ["roc_auc", "average_precision", "log_loss", "precision", "recall", "f1", "mcc"]
+    yield Job("groups of 100 rows, seven metrics", rows, report(usual), {})
+    if rows <= 1_000_000:
+        yield Job("groups of 100 rows, all metrics", rows, report(None), {})
+
+
 def jobs(sizes):
     for rows in sizes:
         yield from two_classes(rows)
+        yield from groups(rows)
         for classes in (10, 1000):
             yield from many_classes(rows, classes)

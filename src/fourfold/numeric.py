@@ -42,11 +42,6 @@ def sum_by(index: Array, values: Array | None, size: int) -> Array:
     return sums.reshape(*values.shape[:-1], size)
 
 
-def dot(first: Array, second: Array) -> Values:
-    """Without BLAS, whose own threads would fight ours and change the order of the sum."""
-    return np.einsum("i,i", first, second)
-
-
 def count_in_rows(marks: Array) -> Array:
     """Of a matrix of booleans. On short rows, `sum` takes several times as long."""
     return np.einsum("ij->i", marks.view(np.uint8), dtype=code_type(marks.shape[1] + 1))  # type: ignore[no-any-return]

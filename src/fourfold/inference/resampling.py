@@ -65,6 +65,7 @@ class Resample(Summary):
 
     def __init__(self, original: Summary, weights: Weights) -> None:
         self._original, self.schema, self._made = original, original.schema, {}
+        self.is_small = True  # The threads are busy with other resamples.
         self.rows = copy(original.rows)  # With its predicted labels, if they are made.
         self.rows.weights = weights
 

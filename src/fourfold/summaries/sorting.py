@@ -46,7 +46,7 @@ def sort_in_place(*parts: Array) -> None:
     fair_share = max(1.2 * rows / threads, _ROWS_WORTH_BALANCING)
 
     def sort_or_halve(part: Array) -> tuple[Array, ...]:
-        if len(part) <= fair_share:
+        if len(part) <= fair_share or is_tied_in_the_middle(part):
             part.sort()
             return ()
         part.partition(middle := len(part) // 2)
@@ -54,6 +54,13 @@ def sort_in_place(*parts: Array) -> None:
 
     while parts:
         parts = sum(in_parallel(sort_or_halve, sorted(parts, key=len, reverse=True)), ())
+
+
+def is_tied_in_the_middle(values: Array) -> bool:
+    """By a sample. Such values sort quickly, but `partition` can take 30 times as long."""
+    sample = np.sort(values[:: len(values) // 64 | 1])
+    middle = sample[len(sample) * 3 // 8 : len(sample) * 5 // 8 + 1]
+    return bool(np.count_nonzero(middle == sample[len(sample) // 2]) > len(sample) // 16)
 
 
 def _is_put_in_order(values: Array) -> bool:

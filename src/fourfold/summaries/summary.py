@@ -27,6 +27,10 @@ Ranked: TypeAlias = int | str
 
 
 class Summary:
+    is_small = False
+    """Its classes take so little work each that threads would only wait for the GIL."""
+    _ROWS_WORTH_THREADS = 30_000
+
     def __init__(self, rows: Rows, *, traced: bool = False, reweighted: bool = False) -> None:
         """`traced` sorts so that scores can be traced to rows, for work that will need that.
 
@@ -35,6 +39,7 @@ class Summary:
         self.schema, self.is_clustered = rows.schema, rows.cluster is not None
         is_ready = reweighted or rows.schema.target_prevalence is None
         self.rows = rows if is_ready else rows.at_target_prevalence()
+        self.is_small = len(rows.truth) < self._ROWS_WORTH_THREADS
         self._traced = traced or self.is_clustered
         self._made: dict[Hashable, Any] = {}
 
@@ -105,7 +110,8 @@ class Summary:
     def for_each_class(
         self, function: Callable[[int], R], classes: Sequence[int] | None = None
     ) -> list[R]:
-        return in_parallel(function, range(self.schema.size) if classes is None else classes)
+        classes = range(self.schema.size) if classes is None else classes
+        return list(map(function, classes)) if self.is_small else in_parallel(function, classes)
 
     def to_rank(self, of: Ranked) -> tuple[Array, Array, Weights | None, Any]:
         """The scores, which rows are positive, the weights and the scale."""
@@ -135,6 +141,8 @@ def _total(losses: Array, weights: Weights | None) -> tuple[float, float]:
 
 class ForOneValue(Summary):
     """It keeps no ranking, so that each class's sort reuses the memory of the last one's."""
+
+    _ROWS_WORTH_THREADS = 8000
 
     def ranking(self, of: Ranked) -> Ranking:
         scores, is_positive, weights, scale = self.to_rank(of)

@@ -15,11 +15,12 @@ from fourfold.numeric import Array, lazy
 from fourfold.parallel import CHUNK_ROWS, in_parallel, over_chunks
 from fourfold.summaries.blocks import ONES, Block, Side, Steps
 from fourfold.summaries.ranking import Ranking
-from fourfold.summaries.sorting import sort_in_place
+from fourfold.summaries.sorting import is_tied_in_the_middle, sort_in_place
 
 R = TypeVar("R")
 _INTEGERS: dict[int, np.dtype[Any]] = {4: np.dtype(np.int32), 8: np.dtype(np.int64)}
 _BLOCK_KEYS = 2 * CHUNK_ROWS
+_FEW_ROWS = 1000
 
 
 def all_steps(scores: Array, is_positive: Array) -> Steps:
@@ -40,8 +41,10 @@ class TaggedRanking(Ranking):
 
     @property
     def is_quicker(self) -> bool:
-        """Few positives are quickly searched for, and floats sort a little faster than keys."""
-        return bool(self.totals[1] < 15 * self.totals[0] + 1000)
+        """Than sorting each class apart, which searches once for each distinct positive score."""
+        if len(self._scores) < _FEW_ROWS:
+            return True
+        return self.totals[1] < 15 * self.totals[0] and not is_tied_in_the_middle(self._scores)
 
     @lazy
     def _parts(self) -> list[tuple[Array, tuple[int, int]]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.patches import Polygon
 
 from fourfold.analysis.series import Series
 from fourfold.phrases import joined, say
@@ -77,14 +78,16 @@ def roc(canvas: Canvas, lines: Sequence[Series]) -> None:
         if series.band_level is not None:
             columns = series.columns
             band = say("{level:g}% pointwise band", level=100 * series.band_level)
-            canvas.ax.fill(
-                np.concatenate((columns["fpr_low"], [1], columns["fpr_high"][::-1], [0])),
-                np.concatenate((columns["tpr_high"], [1], columns["tpr_low"][::-1], [0])),
+            x = np.concatenate((columns["fpr_low"], [1], columns["fpr_high"][::-1], [0]))
+            y = np.concatenate((columns["tpr_high"], [1], columns["tpr_low"][::-1], [0]))
+            shape = Polygon(
+                np.column_stack((x, y)),
                 color=canvas.style(index)["color"],
                 alpha=0.18,
                 linewidth=0,
                 label=None if index else canvas.words(band),
             )
+            canvas.ax.add_artist(shape)  # `fill` would take long to find limits that are fixed.
     _mark_thresholds(canvas, lines, "fpr", "tpr")
     _diagonal(canvas)
     _finish(canvas, say("False positive rate (1 - specificity)"), say("Recall (sensitivity)"))
