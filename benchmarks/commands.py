@@ -106,7 +106,8 @@ def jobs(sizes):
                 ("threshold", lambda found: values_of("youden_j")(found["report"]), _BEST_J),
                 ("explain roc_auc", lambda found: found["value"], _AUC),
             ):
-                yield json_job(words, path, rows, words, pick, {"Polars + rapidstats": script})
+                name = f"{words}, beside one bare value"
+                yield json_job(name, path, rows, words, pick, {"Polars + rapidstats": script})
             yield process_job("advise", path, rows, ["advise", path], len, {})
             yield process_job(
                 "report as HTML", path, rows, ["report", path, "--format=html"], len, {}

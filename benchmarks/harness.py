@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import time
+import tracemalloc
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -62,12 +63,23 @@ def with_peak(call):
     return *timed(call), max(_resident("VmHWM") - before, 0)
 
 
+def allocated(call):
+    """The most that NumPy and Python hold at once. Memory that others free cannot hide it."""
+    tracemalloc.start()
+    call()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
 def race(job, seconds):
     """The contenders take turns, so that noise falls on all alike."""
     calls, best, values = {OURS: job.ours, **job.interfaces, **job.peers}, {}, {}
     for name, call in calls.items():
         best[name], values[name], peak = with_peak(call)
-        job.memory.setdefault(name, peak)
+        if name not in job.memory:
+            is_quick = name == OURS and best[name] < 10
+            job.memory[name] = max(peak, allocated(call)) if is_quick else peak
         np.testing.assert_allclose(
             values[OURS], values[name], job.tolerance, 1e-12, err_msg=f"{job.name}: {name}"
         )

@@ -86,7 +86,7 @@ def large_files(folder, rows):
     def theirs():
         return float(run_process(["-c", AUC_IN_SQL, folder, MEMORY_LIMIT], memory, peer))
 
-    name = f"Parquet to full report under {MEMORY_LIMIT}"
+    name = f"Parquet to full report under {MEMORY_LIMIT}, beside a bare AUC"
     return Job(name, rows, ours, {peer: theirs}, tolerance=1e-12, memory=memory)
 
 

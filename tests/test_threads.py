@@ -4,8 +4,10 @@ import multiprocessing
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import joblib
+import numpy as np
 import pytest
 from pytest import approx  # noqa: PT013
 from sklearn.metrics import roc_auc_score
@@ -89,3 +91,14 @@ def test_threads_work_inside_joblib_workers(rows, backend):
 
 def test_a_thread_that_outlives_the_main_one_still_gets_its_answer():
     assert float(output_of(AFTER_THE_MAIN_THREAD, threads="2")) == 1
+
+
+def test_nested_work_holds_no_finished_class_s_scores(rng, monkeypatch):
+    monkeypatch.setenv("FOURFOLD_THREADS", "2")
+    truth, scores = rng.integers(12, size=300_000), rng.dirichlet(np.ones(12), 300_000)
+    ff.roc_auc(truth[:99], scores[:99])
+    tracemalloc.start()
+    ff.roc_auc(truth, scores)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 0.75 * scores.nbytes

@@ -75,16 +75,25 @@ def in_parallel(function: Callable[[T], R], items: Sequence[T]) -> list[R]:
             _thread.busy = was_busy
             deque(tickets, maxlen=0)  # After an error or Ctrl-C, leave the others nothing to start.
 
-    helpers = []
+    # A call for help that is cancelled stays in the queue, where it must not hold on to any arrays.
+    offer, helpers = [work], []
     with suppress(RuntimeError):  # Once the main thread has ended, Python starts no more.
         for _ in range(min(threads, len(items)) - 1):
             # In the caller's context, which holds NumPy's settings for floating-point errors.
-            helpers.append(_pool(threads - 1).submit(copy_context().run, work))
-    work([0])
+            helpers.append(_pool(threads - 1).submit(copy_context().run, _take_up, offer))
+    try:
+        work([0])
+    finally:
+        offer.clear()
     for helper in helpers:
         if not helper.cancel():
             helper.result()
     return results
+
+
+def _take_up(offer: list[Any]) -> None:
+    for work in offer:
+        work()
 
 
 def chunks(rows: int, size: int = CHUNK_ROWS) -> list[slice]:

@@ -152,8 +152,9 @@ class Block:
         levels, edges = self.positives.distinct()
         others = self.negatives.scores
         below = through = others.searchsorted(levels)
-        if len(others) and np.count_nonzero(others.take(below, mode="clip") == levels):
-            through = others.searchsorted(levels, "right")
+        if len(others) and len(tied := (others.take(below, mode="clip") == levels).nonzero()[0]):
+            through = below.copy()
+            through[tied] = others.searchsorted(levels.take(tied), "right")
         return Cuts(levels, edges, below, through)
 
     @lazy

@@ -8,6 +8,8 @@ import numpy as np
 from fourfold.inputs.weights import Weights
 from fourfold.numeric import Array, Values, divide, sum_by
 
+_SUM = np.add.reduce
+
 
 @dataclass(frozen=True, eq=False)
 class Moments:
@@ -19,11 +21,12 @@ class Moments:
         values: Array,
         weight: Array | None,
         square: Array | None,
-        total: Callable[[Array], Values] = np.add.reduce,
+        total: Callable[[Array], Values] = _SUM,
     ) -> "Moments":
         """Without weights, each value is one row."""
         if weight is None or square is None:
-            count, first = total(np.ones(len(values))), total(values)
+            count = len(values) if total is _SUM else total(np.ones(len(values)))
+            first = total(values)
             return Moments(np.array([count, first, count, first, total(values * values)]))
         weighted = weight * values
         count, first = total(weight), total(weighted)
