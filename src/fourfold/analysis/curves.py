@@ -111,15 +111,20 @@ def _benefit(counts: Counts, thresholds: Array) -> Array:
     return np.asarray(benefit(counts, np.where(thresholds < 1, thresholds, np.nan)))
 
 
+def counts_from(ranking: Ranking, thresholds: Array) -> Counts:
+    """At each of some rising thresholds."""
+    sweep = ranking.sweep(thresholds[::-1])
+    return counts_at(Sweep(*(column[:0:-1] for column in sweep)), ranking.totals)
+
+
 def decision_columns(ranking: Ranking, step: float) -> Columns:
     thresholds = grid(ranking, step)
-    sweep = ranking.sweep(thresholds[(thresholds > 0) & (thresholds < 1)])
-    sweep = Sweep(*(column[:0:-1] for column in sweep))
+    thresholds = thresholds[(thresholds > 0) & (thresholds < 1)][::-1]
     return {
-        "thresholds": sweep.thresholds,
-        "net_benefit": _benefit(counts_at(sweep, ranking.totals), sweep.thresholds),
-        "treat_all": _benefit(Counts(*ranking.totals, 0.0, 0.0), sweep.thresholds),
-        "treat_none": np.zeros(len(sweep.thresholds)),
+        "thresholds": thresholds,
+        "net_benefit": _benefit(counts_from(ranking, thresholds), thresholds),
+        "treat_all": _benefit(Counts(*ranking.totals, 0.0, 0.0), thresholds),
+        "treat_none": np.zeros(len(thresholds)),
     }
 
 

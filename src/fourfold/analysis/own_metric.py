@@ -18,8 +18,7 @@ from fourfold.phrases import say
 
 
 def _as_given(column: Labels) -> Array:
-    distinct = np.array([column.values[code] for code in column.used])
-    return distinct[np.searchsorted(np.asarray(column.used), column.codes)]
+    return column.for_each_row(np.array([column.values[code] for code in column.used]))
 
 
 def estimate_own(

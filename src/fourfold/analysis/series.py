@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fourfold.analysis.curves import Columns, decision_columns
+from fourfold.analysis.curves import Columns, counts_from, decision_columns
 from fourfold.analysis.outline import Outline, outline, thinned
 from fourfold.analysis.reliability import reliability_columns
-from fourfold.analysis.stops import counts_from, figures_at, round_steps, span_of
+from fourfold.analysis.stops import figures_at, round_steps, span_of
 from fourfold.analysis.subjects import Subject
 from fourfold.inference.estimates import Estimate
 from fourfold.inference.label_variance import count_dispersion

@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from fourfold.analysis.curves import Columns, score_range
+from fourfold.analysis.curves import Columns, counts_from, score_range
 from fourfold.analysis.outline import scores_at_shares
 from fourfold.metrics import count_metrics, table_metrics
-from fourfold.metrics.operating_points import LabelMetric, counts_at, label_values
+from fourfold.metrics.operating_points import LabelMetric, label_values
 from fourfold.numeric import Array
-from fourfold.summaries.blocks import Sweep
-from fourfold.summaries.counts import CELLS, Counts
+from fourfold.summaries.counts import CELLS
 from fourfold.summaries.ranking import Ranking
 
 STOP_METRICS: tuple[LabelMetric, ...] = (
@@ -44,12 +43,6 @@ def round_steps(span: tuple[float, float], most: int) -> Array:
     multiples = range(math.floor(span[0] / step), math.ceil(span[1] / step) + 1)
     # Read from text, so that they are the very numbers that people type.
     return np.unique([float(f"{multiple * unit}e{power}") for multiple in multiples])
-
-
-def counts_from(ranking: Ranking, thresholds: Array) -> Counts:
-    """At each of some rising thresholds."""
-    sweep = ranking.sweep(thresholds[::-1])
-    return counts_at(Sweep(*(column[:0:-1] for column in sweep)), ranking.totals)
 
 
 def figures_at(ranking: Ranking, thresholds: Array) -> Columns:

@@ -68,10 +68,8 @@ def _of_table(metric: TableMetric | OrdinalKappa, summary: Summary, of: int | No
 def _of_test(metric: TableTest, summary: Summary, of: int | None) -> Array:
     rows = summary.rows
     contrast = metric.contrast(rows.truth, rows.predicted)
-    weight = rows.weight
-    return np.asarray(
-        (contrast - np.average(contrast, weights=weight)) / summary.table.weights.weight.sum()
-    )
+    centred = contrast - np.average(contrast, weights=rows.weight)
+    return np.asarray(centred / summary.table.weights.weight.sum())
 
 
 @_influence.register

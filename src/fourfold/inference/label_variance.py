@@ -114,8 +114,6 @@ def count_dispersion(
     metric: CountMetric, counts: Counts, squares: Counts, fixed_prevalence: bool
 ) -> Values:
     """With half a row added to each count, so that a perfect sample still leaves doubt."""
-    if isinstance(metric, Proportion) and squares is counts and not fixed_prevalence:
-        return divide(1, counts.sum_of(metric.hits + metric.misses))
     units = _row_weights(counts, squares)
     weight = np.array(counts.cells) + _HALF_ROW * units
     square = np.array(squares.cells) + _HALF_ROW * units**2

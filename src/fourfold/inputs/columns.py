@@ -67,6 +67,10 @@ class Labels:
         used = codes_in_use(codes, len(self.values))
         return replace(self, origin=self.origin.keep(kept), codes=codes, used=used, missing=None)
 
+    def for_each_row(self, of_used: Array) -> Array:
+        """From one value for each code in `used`."""
+        return of_used.take(np.searchsorted(self.used, self.codes), axis=0)
+
     def first_row(self, name: str) -> int:
         return int(np.argmax(self.codes == self.used[self.names.index(name)]))
 

@@ -165,7 +165,7 @@ def _paired_by_id(given: dict[str, Given]) -> dict[str, Array]:
 
 
 def _row_of_id(ids: Labels) -> dict[str, int]:
-    names = np.array(ids.names, object).take(np.searchsorted(ids.used, ids.codes)).tolist()
+    names = ids.for_each_row(np.array(ids.names, object)).tolist()
     rows = dict(zip(names, range(len(names)), strict=True))
     if len(rows) < len(names):
         firsts: dict[str, int] = {}

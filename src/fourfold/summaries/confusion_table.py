@@ -74,8 +74,7 @@ def count_cells(
     truth: Array, predicted: Array, size: int, weights: Weights | None = None
 ) -> ConfusionTable:
     if size == 2 and weights is None:
-        tp, fp, fn, tn = count_two_classes(truth, predicted).cells
-        return ConfusionTable(2, *TWO_BY_TWO, Weights.of_counts(np.array([tn, fp, fn, tp])))
+        return two_by_two(count_two_classes(truth, predicted))
     if size * size <= min(_MOST_DENSE_CELLS, 4 * len(truth) + 1024):
         cells, sums = _count_densely(truth, predicted, size, weights)
     else:
@@ -132,7 +131,7 @@ def sum_weights(index: Array, weights: Weights | None, size: int) -> Weights:
 
 def two_by_two(counts: Counts, units: tuple[float, float] | None = None) -> ConfusionTable:
     """With class 1 positive. `units` are the weights of one positive and of one negative row."""
-    weight = np.stack(counts.cells[::-1], axis=-1)[..., [0, 2, 1, 3]].astype(float)
+    weight = np.stack((counts.tn, counts.fp, counts.fn, counts.tp), axis=-1, dtype=float)
     weights = Weights.of_counts(weight)
     if units is not None:
         unit = np.repeat(units[::-1], 2)

@@ -87,6 +87,5 @@ class Moments:
 
     def scatter(self, centre: Values) -> Values:
         """The sum of w² (x - centre)²."""
-        _, _, square, first, second = self.sums
         with np.errstate(invalid="ignore"):
-            return np.maximum(second - centre * (2 * first - centre * square), 0)
+            return np.maximum(self.shifted(-centre).sums[4], 0)
